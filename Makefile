@@ -1,0 +1,80 @@
+# SPDX-License-Identifier: MIT OR GPL-2.0-only
+# `make` builds the library and the tool, `make module` the kernel module. All goes under build/.
+
+VERSION := 0.1.0
+SONAME := librawpmc.so.0
+BUILD ?= build
+
+CFLAGS ?= -O2 -g
+OBJCOPY ?= objcopy
+WARNINGS := -Wall -Wextra -Werror -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
+PROJECT_CPPFLAGS := -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DRAWPMC_VERSION='"$(VERSION)"' -Iinclude
+PROJECT_CFLAGS := -std=gnu11 $(WARNINGS) -pthread
+COMPILE = $(CC) $(PROJECT_CPPFLAGS) $(CPPFLAGS) $(PROJECT_CFLAGS) $(CFLAGS) -MMD -MP
+LINK = $(CC) -pthread $(CFLAGS) $(LDFLAGS)
+
+LIB_LIBS := -lpfm -ljansson
+TOOL_LIBS := -ldw -lelf -lm
+
+sources = $(sort $(shell find $(1) -name '*.c' 2>/dev/null))
+objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
+
+LIB_SOURCES := $(call sources,lib)
+TOOL_SOURCES := $(call sources,tools)
+LIB_OBJECTS := $(call objects,$(LIB_SOURCES))
+TOOL_OBJECTS := $(call objects,$(TOOL_SOURCES))
+
+# `make V=1` shows whole commands.
+ifeq ($(V),1)
+say =
+else
+say = @printf '  %-4s %s\n' '$(1)' '$@';
+endif
+
+.PHONY: all module clean
+.DELETE_ON_ERROR:
+.SECONDARY:
+
+all: $(BUILD)/librawpmc.so $(BUILD)/librawpmc.a $(if $(TOOL_SOURCES),$(BUILD)/rawpmc)
+
+$(BUILD)/obj/lib/%.o: PROJECT_CFLAGS += -Ilib -fPIC -fno-semantic-interposition
+$(BUILD)/obj/tools/%.o: PROJECT_CFLAGS += -Itools
+
+$(BUILD)/obj/%.o: %.c
+	@mkdir -p $(@D)
+	$(call say,CC) $(COMPILE) -c -o $@ $<
+
+# One object in which only the rawpmc_ names stay global, so static linking clashes with nothing.
+$(BUILD)/obj/librawpmc.o: $(LIB_OBJECTS)
+	$(call say,LD) $(CC) $(CFLAGS) -r -nostdlib -Wl,--force-group-allocation -o $@ $^ && \
+		$(OBJCOPY) --wildcard --keep-global-symbol='rawpmc_*' $@
+
+$(BUILD)/librawpmc.a: $(BUILD)/obj/librawpmc.o
+	$(call say,AR) $(AR) rcs $@ $<
+
+$(BUILD)/$(SONAME): $(BUILD)/obj/librawpmc.o
+	$(call say,LD) $(LINK) -shared -Wl,-soname,$(SONAME),-z,defs,-z,now -o $@ $< $(LIB_LIBS)
+
+$(BUILD)/librawpmc.so: $(BUILD)/$(SONAME)
+	$(call say,LN) ln -sf $(SONAME) $@
+
+$(BUILD)/rawpmc: $(TOOL_OBJECTS) $(BUILD)/librawpmc.a
+	$(call say,LD) $(LINK) -o $@ $^ $(LIB_LIBS) $(TOOL_LIBS)
+
+# Kbuild writes beside its sources, so it gets a tree of links to them.
+KDIR ?= /lib/modules/$(shell uname -r)/build
+MODULE_DIR ?= $(BUILD)/kmod
+
+module:
+	@test -d $(KDIR) || { echo "no kernel headers in $(KDIR): install" \
+		"linux-headers-$$(uname -r), or set KDIR" >&2; exit 1; }
+	@mkdir -p $(MODULE_DIR)
+	@find $(MODULE_DIR) -xtype l -delete
+	@cp -rsf $(addprefix $(CURDIR)/,Kbuild kmod include) $(MODULE_DIR)
+	$(MAKE) -C $(KDIR) M=$(abspath $(MODULE_DIR)) modules
+
+clean:
+	rm -rf $(BUILD)
+
+include $(sort $(wildcard mk/*.mk))
+-include $(shell find $(BUILD) -name '*.d' -not -path '$(BUILD)/kmod*' 2>/dev/null)

@@ -1,0 +1,7 @@
+// SPDX-License-Identifier: MIT OR GPL-2.0-only
+#include <rawpmc/version.h>
+
+const char *rawpmc_version(void)
+{
+	return RAWPMC_VERSION;
+}
