@@ -1,0 +1,35 @@
+// SPDX-License-Identifier: MIT OR GPL-2.0-only
+// A whole program of known length: 5,000,008 instructions, among them 2,000,000 that load,
+// 1,000,001 that store and 1,000,000 branches. One is a REP string that faults page by page.
+#define ROUNDS 1000000
+#define BYTES  65536
+
+	.text
+	.globl _start
+_start:
+	mov $buffer, %edi
+	mov $BYTES, %ecx
+	xor %eax, %eax
+	rep stosb
+	mov $ROUNDS, %ecx
+	.globl loop
+loop:
+	mov buffer, %eax
+	add buffer + 4, %eax
+	mov %eax, buffer + 8
+	dec %ecx
+	jnz loop
+	.globl loop_end
+loop_end:
+#ifdef __x86_64__
+	mov $60, %eax
+	xor %edi, %edi
+	syscall
+#else
+	mov $1, %eax
+	xor %ebx, %ebx
+	int $0x80
+#endif
+
+	.lcomm buffer, BYTES
+	.section .note.GNU-stack, "", @progbits

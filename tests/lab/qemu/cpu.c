@@ -1,0 +1,223 @@
+// SPDX-License-Identifier: GPL-2.0-only
+// Joins the PMU to QEMU's CPUs: their instructions, their tallies and their local APICs.
+//
+// A core's state needs no lock: only its own CPU touches it, and siblings run on one host thread.
+#include "emulator.h"
+
+#include "qemu/main-loop.h"
+#include "exec/exec-all.h"
+#include "exec/helper-proto.h"
+#include "hw/i386/apic_internal.h"
+#include "sysemu/reset.h"
+#include "../tcg/helper-tcg.h"
+
+#define MISC_ENABLE_PERFMON	   ONE(7)
+#define MISC_ENABLE_NO_DEBUG_STORE (ONE(11) | ONE(12))
+
+struct lab_state lab_state;
+
+static int index_of(CPUX86State *env)
+{
+	return env_cpu(env)->cpu_index;
+}
+
+static struct pmu *pmu_of(CPUX86State *env)
+{
+	return &lab_state.core[index_of(env) / machine.threads];
+}
+
+// A thread of this CPU's core, which may be the CPU itself; NULL if the machine lacks it.
+static CPUX86State *sibling(CPUX86State *env, int thread)
+{
+	CPUState *cpu = qemu_get_cpu(index_of(env) - index_of(env) % machine.threads + thread);
+
+	return cpu ? cpu->env_ptr : NULL;
+}
+
+// Raising an interrupt takes the I/O lock and, when instructions are the clock, permission.
+static void interrupt_with(CPUX86State *env, void (*raise)(CPUX86State *env))
+{
+	bool locked = qemu_mutex_iothread_locked();
+	uint32_t could = current_cpu->can_do_io;
+
+	if (!locked)
+		qemu_mutex_lock_iothread();
+	current_cpu->can_do_io = 1;
+	raise(env);
+	current_cpu->can_do_io = could;
+	if (!locked)
+		qemu_mutex_unlock_iothread();
+}
+
+static void raise_nmi(CPUX86State *env)
+{
+	cpu_interrupt(env_cpu(env), CPU_INTERRUPT_NMI);
+}
+
+static void raise_pmi(CPUX86State *env)
+{
+	DeviceState *apic = env_archcpu(env)->apic_state;
+	uint32_t *entry = &APIC_COMMON(apic)->lvt[APIC_LVT_PERFORM];
+
+	if (*entry & APIC_LVT_MASKED)
+		return;
+	lab_state.cpu[index_of(env)].pmis++;
+	lab_apic_deliver_pmi(apic);
+	if (machine.family->masks_pmi)
+		*entry |= APIC_LVT_MASKED;
+}
+
+void lab_send_nmi(CPUX86State *env)
+{
+	interrupt_with(env, raise_nmi);
+}
+
+// Brings the core's counters up to date.
+static struct pmu *settle(CPUX86State *env)
+{
+	struct pmu *pmu = pmu_of(env);
+
+	for (int thread = 0; thread < machine.threads; thread++) {
+		CPUX86State *cpu = sibling(env, thread);
+
+		for (int ring = 0; cpu && ring < RINGS; ring++) {
+			uint64_t tally[KINDS];
+
+			for (int kind = 0; kind < KINDS; kind++)
+				tally[kind] = cpu->lab_tally[ring] / LANE(kind) % ONE(LANE_BITS);
+			cpu->lab_tally[ring] = 0;
+			pmu_retire(pmu, thread, ring, tally);
+		}
+	}
+	return pmu;
+}
+
+// Follows every settle(): delivers the PMIs that are due, and says when to look again.
+static void rearm(CPUX86State *env)
+{
+	struct pmu *pmu = pmu_of(env);
+	uint64_t headroom = pmu_headroom(pmu);
+
+	for (int thread = 0; thread < machine.threads; thread++) {
+		CPUX86State *cpu = sibling(env, thread);
+
+		if (!cpu)
+			continue;
+		cpu->lab_limit = MIN(headroom, MOST_IN_TALLY) * LANE(INSTRUCTIONS);
+		if (pmu->pmi_due & ONE(thread))
+			interrupt_with(cpu, raise_pmi);
+	}
+	pmu->pmi_due = 0;
+}
+
+void helper_lab_due(CPUX86State *env)
+{
+	settle(env);
+	rearm(env);
+}
+
+void lab_advance(CPUX86State *env, uint64_t instructions)
+{
+	uint64_t tally[KINDS] = { [INSTRUCTIONS] = instructions };
+
+	pmu_retire(settle(env), index_of(env) % machine.threads,
+		   env->hflags & HF_CPL_MASK ? USER : KERNEL, tally);
+	rearm(env);
+}
+
+void lab_pmi_entry_written(X86CPU *cpu)
+{
+	CPUX86State *env = &cpu->env;
+	int thread = index_of(env) % machine.threads;
+	const struct pmu *pmu = pmu_of(env);
+
+	if (machine.family->asserted && !machine.no_pmi && !pmu->pmi_delay[thread] &&
+	    machine.family->asserted(pmu) & ONE(thread))
+		interrupt_with(env, raise_pmi);
+}
+
+static void finish(CPUX86State *env, bool allowed, uintptr_t return_address)
+{
+	rearm(env);
+	if (!allowed)
+		raise_exception_ra(env, EXCP0D_GPF, return_address);
+}
+
+bool lab_rdmsr(CPUX86State *env, uintptr_t return_address)
+{
+	uint32_t msr = env->regs[R_ECX];
+	uint64_t value = 0;
+
+	if (msr == MSR_IA32_MISC_ENABLE && machine.general && machine.family != &amd_family) {
+		lab_return(env, env->msr_ia32_misc_enable | MISC_ENABLE_PERFMON |
+					MISC_ENABLE_NO_DEBUG_STORE);
+		return true;
+	}
+	if (!machine.family->owns(msr))
+		return false;
+	lab_state.cpu[index_of(env)].msr_reads++;
+	finish(env, machine.no_pmu || machine.family->read(settle(env), msr, &value),
+	       return_address);
+	lab_return(env, value);
+	return true;
+}
+
+bool lab_wrmsr(CPUX86State *env, uintptr_t return_address)
+{
+	uint32_t msr = env->regs[R_ECX];
+	uint64_t value = lab_join(env->regs[R_EDX], env->regs[R_EAX]);
+	bool allowed;
+
+	if (!machine.family->owns(msr))
+		return false;
+	lab_state.cpu[index_of(env)].msr_writes++;
+	allowed = machine.no_pmu || machine.family->write(settle(env), msr, value);
+	pmu_decode(pmu_of(env));
+	finish(env, allowed, return_address);
+	return true;
+}
+
+void lab_rdpmc(CPUX86State *env, uintptr_t return_address)
+{
+	uint64_t value = 0;
+
+	finish(env, machine.family->rdpmc(settle(env), env->regs[R_ECX], &value), return_address);
+	lab_return(env, value);
+}
+
+void lab_amend_cpuid(CPUX86State *env, uint32_t leaf, uint32_t subleaf)
+{
+	struct cpuid out = { env->regs[R_EAX], env->regs[R_EBX], env->regs[R_ECX],
+			     env->regs[R_EDX] };
+
+	if (!machine.family->cpuid || (leaf == 7 && subleaf))
+		return;
+	machine.family->cpuid(pmu_of(env), leaf, &out);
+	env->regs[R_EAX] = out.eax;
+	env->regs[R_EBX] = out.ebx;
+	env->regs[R_ECX] = out.ecx;
+	env->regs[R_EDX] = out.edx;
+}
+
+// Power-on and waking from suspend come here. An INIT does not, and leaves the PMU as it was.
+static void power_on(void *unused)
+{
+	CPUState *cpu;
+
+	(void)unused;
+	for (unsigned int core = 0; core < MAX_CPUS; core++)
+		pmu_reset(&lab_state.core[core], core);
+	for (cpu = first_cpu; cpu; cpu = CPU_NEXT(cpu)) {
+		CPUX86State *env = cpu->env_ptr;
+
+		env->lab_tally[KERNEL] = env->lab_tally[USER] = env->lab_limit = 0;
+	}
+}
+
+static void lab_init(void)
+{
+	machine_configure(getenv("LAB_MODEL") ?: "none");
+	qemu_register_reset(power_on, NULL);
+}
+
+type_init(lab_init);
