@@ -55,6 +55,8 @@ fetch_kernel() {
 
 	sed -i "s|/usr/src/|${dir%.draft}/usr/src/|" "usr/src/linux-headers-$release/Makefile"
 	ln -s "usr/src/linux-headers-$release" headers
+	# Without this, Kbuild wants pahole.
+	rm -f headers/vmlinux
 	mv "lib/modules/$release" modules
 	if grep -qx CONFIG_PVH=y "boot/config-$release"; then
 		unpack_image "boot/vmlinuz-$release" >image
