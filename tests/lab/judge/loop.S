@@ -12,15 +12,14 @@ _start:
 	xor %eax, %eax
 	rep stosb
 	mov $ROUNDS, %ecx
-	.globl loop
+	.type loop, @function
 loop:
 	mov buffer, %eax
 	add buffer + 4, %eax
 	mov %eax, buffer + 8
 	dec %ecx
 	jnz loop
-	.globl loop_end
-loop_end:
+	.size loop, . - loop
 #ifdef __x86_64__
 	mov $60, %eax
 	xor %edi, %edi

@@ -3,6 +3,7 @@
 # The lab's cache, and what every step that fills it needs.
 
 lab=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd -P)
+# shellcheck disable=SC2034 # for the callers
 checkout=${lab%/tests/lab}
 cache=$(realpath -m "${RAWPMC_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/rawpmc}")
 PATH=$PATH:/usr/sbin:/sbin

@@ -8,7 +8,7 @@
 static int64_t transfer(CPUState *cpu, uint64_t address, bool to_guest)
 {
 	struct lab_transfer request;
-	g_autofree char *bytes = g_malloc(LONGEST_TRANSFER);
+	char bytes[LONGEST_TRANSFER];
 	ssize_t length;
 
 	if (cpu_memory_rw_debug(cpu, address, &request, sizeof(request), false) ||

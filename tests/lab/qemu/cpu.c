@@ -9,7 +9,7 @@
 #include "exec/helper-proto.h"
 #include "hw/i386/apic_internal.h"
 #include "sysemu/reset.h"
-#include "../tcg/helper-tcg.h"
+#include "tcg/helper-tcg.h"
 
 #define MISC_ENABLE_PERFMON	   ONE(7)
 #define MISC_ENABLE_NO_DEBUG_STORE (ONE(11) | ONE(12))

@@ -1,0 +1,19 @@
+# SPDX-License-Identifier: MIT OR GPL-2.0-only
+# The commands that use the lab. Each installs what it needs before anything is compiled.
+
+.PHONY: check check-full
+
+check check-full:
+	@scripts/install-packages build lab test
+	@tests/check $(if $(filter check-full,$@),--full)
+
+# The lab's own tests use nothing of the product.
+test-programs: $(BUILD)/tests/lab $(BUILD)/tests/lab-loop
+
+$(BUILD)/tests/lab: $(call objects,$(wildcard tests/lab/judge/*.c))
+	@mkdir -p $(@D)
+	$(call say,LD) $(LINK) -o $@ $^ -lcriterion
+
+$(BUILD)/tests/lab-loop: tests/lab/judge/loop.S
+	@mkdir -p $(@D)
+	$(call say,AS) $(LINK) -nostdlib -static -no-pie -o $@ $<

@@ -1,0 +1,51 @@
+# SPDX-License-Identifier: MIT OR GPL-2.0-only
+# `make lint` checks everything, `make lint FILES='a.c b.h'` only those; `make format` reformats.
+
+LINT_KERNELS := 6.1 6.12
+SOURCE_FOLDERS = $(wildcard include lib tools kmod tests docs scripts debian .ci)
+FILES ?= $(shell find $(SOURCE_FOLDERS) -type f -not -path 'debian/*/*')
+
+C_FILES = $(filter %.c %.h %.cc %.cpp,$(FILES))
+SHELL_FILES = $(sort $(filter %.sh,$(FILES)) $(shell grep -lE '^#!/.*\b(ba)?sh$$' /dev/null $(FILES)))
+KERNEL_ONLY = $(filter-out kmod/family/%,$(filter kmod/%,$(FILES)))
+TIDY_STAMPS = $(patsubst %,$(BUILD)/lint/%.tidy,$(filter-out $(KERNEL_ONLY),$(filter %.c,$(FILES))))
+TIDY_FLAGS = $(PROJECT_CPPFLAGS) $(CPPFLAGS) $(TEST_CPPFLAGS) -std=gnu11 -Wall -Wextra
+
+.PHONY: lint format lint-format lint-tidy lint-shell lint-module
+
+lint:
+	@scripts/install-packages build lab test lint
+	@$(MAKE) --no-print-directory -k -O $(if $(filter -j%,$(MAKEFLAGS)),,-j $$(nproc)) \
+		lint-format lint-shell lint-module lint-tidy
+
+format:
+	clang-format -i $(C_FILES)
+
+lint-format:
+	$(call say,LINT) $(if $(C_FILES),clang-format --dry-run --Werror $(C_FILES),:)
+
+lint-shell:
+	$(call say,LINT) $(if $(SHELL_FILES),shellcheck -x -P SCRIPTDIR $(SHELL_FILES),:)
+
+# Set apart, so that other targets do not pay for the search for files.
+ifneq ($(filter lint-%,$(MAKECMDGOALS)),)
+lint-tidy: $(TIDY_STAMPS)
+lint-module: $(if $(filter kmod/%,$(FILES)),$(addprefix lint-module-,$(LINT_KERNELS)))
+endif
+
+$(BUILD)/lint/%.tidy: % .clang-tidy
+	@mkdir -p $(@D)
+	$(call say,TIDY) $(CC) $(TIDY_FLAGS) -MM -MP -MT $@ -MF $@.d $< && \
+		{ clang-tidy --quiet $< -- $(TIDY_FLAGS) >$@ 2>&1 || { cat $@; exit 1; }; }
+
+# The model is compiled inside QEMU's tree, and takes its headers from there.
+QEMU_TREE = $(eval QEMU_TREE := $(shell tests/lab/prepare qemu))$(QEMU_TREE)
+$(BUILD)/lint/tests/lab/qemu/%.tidy: TIDY_FLAGS = -std=gnu11 -Wall -Wextra -D_GNU_SOURCE \
+	-Itests/lab -DNEED_CPU_H -DCONFIG_TARGET='"x86_64-softmmu-config-target.h"' \
+	$(addprefix -isystem $(QEMU_TREE)/,. build include target/i386 tcg/i386) \
+	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags-only-I glib-2.0))
+
+lint-module-%:
+	$(call say,LINT) headers=$$(tests/lab/prepare headers $*) && \
+		$(MAKE) -s module KDIR="$$headers" MODULE_DIR=$(BUILD)/kmod-lint-$* W=1 C=2 \
+		KCFLAGS=-Werror CF=-Wsparse-error
