@@ -1,0 +1,165 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+/*
+ * Reading counters inline, with RDPMC. Wherever that would be wrong or would fault (on another
+ * thread, in a forked child, with RDPMC off, while stopped) the library answers instead, so these
+ * give the same values and errors as rawpmc_read().
+ */
+#ifndef RAWPMC_READ_H
+#define RAWPMC_READ_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "count.h"
+#include "registers.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* The layouts below are frozen, but only this header and the library may look inside them. */
+struct rawpmc_reader_event {
+	uintptr_t owner;	/* the thread that may use RDPMC for this event now, or 0 */
+	uintptr_t prefix_owner; /* likewise, for this event and all before it */
+	uint64_t offset;	/* turns the module's total into the count */
+	uint64_t reserved;
+};
+
+struct rawpmc_reader_slot {
+	uint32_t index;
+	uint32_t reserved;
+	uint64_t start;
+	uint64_t mask;
+	uint64_t base;
+};
+
+struct rawpmc_reader {
+	/* The library's page, which a forked child sees as zeros. */
+	struct rawpmc_reader_event events[RAWPMC_MAX_SLOTS];
+	unsigned char library[4096 - RAWPMC_MAX_SLOTS * sizeof(struct rawpmc_reader_event)];
+	/* The module's page (struct rawpmc_state), which is there only if an event has an owner. */
+	uint32_t sequence;
+	uint32_t valid;
+	uint32_t reserved[14];
+	struct rawpmc_reader_slot slots[RAWPMC_MAX_SLOTS];
+};
+
+/* Lasts as long as the set. Never NULL: if the set is NULL or not bound, reads give -EBADF. */
+RAWPMC_EAGER const struct rawpmc_reader *rawpmc_reader(struct rawpmc_set *set);
+
+/* The exported twins of rawpmc_read_fast() and rawpmc_read_fast_all(), and their slow paths. */
+RAWPMC_EAGER int rawpmc_reader_read(const struct rawpmc_reader *reader, unsigned index,
+				    uint64_t *value);
+RAWPMC_EAGER int rawpmc_reader_read_all(const struct rawpmc_reader *reader, uint64_t *values,
+					size_t n);
+
+#define RAWPMC_INLINE static __inline__ __attribute__((always_inline, unused))
+
+/* Makes the compiler load from memory anew, and in program order. */
+RAWPMC_INLINE void rawpmc_inline_barrier(void)
+{
+	__asm__ __volatile__("" : : : "memory");
+}
+
+/* The thread pointer: the x86 ABIs keep its value in the first word that it points to. */
+RAWPMC_INLINE uintptr_t rawpmc_inline_thread(void)
+{
+	uintptr_t thread;
+
+#ifdef __x86_64__
+	__asm__ __volatile__("mov {%%fs:0, %0|%0, fs:0}" : "=r"(thread) : : "memory");
+#else
+	__asm__ __volatile__("mov {%%gs:0, %0|%0, gs:0}" : "=r"(thread) : : "memory");
+#endif
+	return thread;
+}
+
+/* The module's total. Good only between rawpmc_inline_begin() and a true rawpmc_inline_good(). */
+RAWPMC_INLINE uint64_t rawpmc_inline_total(const struct rawpmc_reader *reader, size_t index)
+{
+	const struct rawpmc_reader_slot *slot = &reader->slots[index];
+	uint64_t raw;
+#ifdef __x86_64__
+	uint64_t high;
+
+	__asm__ __volatile__("rdpmc" : "=a"(raw), "=d"(high) : "c"(slot->index) : "memory");
+	raw |= high << 32;
+#else
+	__asm__ __volatile__("rdpmc" : "=A"(raw) : "c"(slot->index) : "memory");
+#endif
+	return ((raw - slot->start) & slot->mask) + slot->base;
+}
+
+/* The module writes its page only on this thread's CPU, so compiler barriers are enough. */
+RAWPMC_INLINE uint32_t rawpmc_inline_begin(const struct rawpmc_reader *reader)
+{
+	uint32_t seen = reader->sequence;
+
+	rawpmc_inline_barrier();
+	return seen;
+}
+
+RAWPMC_INLINE int rawpmc_inline_good(const struct rawpmc_reader *reader, uint32_t seen)
+{
+	rawpmc_inline_barrier();
+	return reader->valid == seen;
+}
+
+RAWPMC_INLINE uint64_t rawpmc_inline_count(const struct rawpmc_reader *reader, size_t index)
+{
+	/* The offset first: a later one, after a reset in a signal handler, would go below zero. */
+	uint64_t offset = reader->events[index].offset;
+
+	return rawpmc_inline_total(reader, index) + offset;
+}
+
+/* Reads one event, by its index in the set; -EINVAL if there is none such. */
+RAWPMC_INLINE int rawpmc_read_fast(const struct rawpmc_reader *reader, unsigned index,
+				   uint64_t *value)
+{
+	uintptr_t thread = rawpmc_inline_thread();
+	uint64_t slow;
+	int ret;
+
+	if (__builtin_expect(index < RAWPMC_MAX_SLOTS && reader->events[index].owner == thread,
+			     1)) {
+		uint32_t seen = rawpmc_inline_begin(reader);
+		uint64_t count = rawpmc_inline_count(reader, index);
+
+		if (__builtin_expect(rawpmc_inline_good(reader, seen), 1)) {
+			*value = count;
+			return 0;
+		}
+	}
+	/* Through a copy, so that the caller's variable can stay in a register. */
+	slow = 0;
+	ret = rawpmc_reader_read(reader, index, &slow);
+	*value = slow;
+	return ret;
+}
+
+/* Reads the first n events, with no context switch between them. Cheapest when n is a constant. */
+RAWPMC_INLINE int rawpmc_read_fast_all(const struct rawpmc_reader *reader, uint64_t *values,
+				       size_t n)
+{
+	uintptr_t thread = rawpmc_inline_thread();
+
+	if (__builtin_expect(
+		    n - 1 < RAWPMC_MAX_SLOTS && reader->events[n - 1].prefix_owner == thread, 1)) {
+		uint32_t seen = rawpmc_inline_begin(reader);
+		size_t i;
+
+#pragma GCC unroll 4
+		for (i = 0; i < n; i++)
+			values[i] = rawpmc_inline_count(reader, i);
+		if (__builtin_expect(rawpmc_inline_good(reader, seen), 1))
+			return 0;
+	}
+	return rawpmc_reader_read_all(reader, values, n);
+}
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,156 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+/*
+ * Overflow sampling: add events to a set, give it a sampler, bind it and start it. Samples gather
+ * in rings, and reach a callback in batches.
+ */
+#ifndef RAWPMC_SAMPLE_H
+#define RAWPMC_SAMPLE_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "error.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+struct rawpmc_set;
+struct rawpmc_sampler;
+
+/* Fields that a sample has only on request. The last three need PEBS or IBS, and are refused. */
+#define RAWPMC_FIELD_VALUES	  0x01
+#define RAWPMC_FIELD_CALLCHAIN	  0x02
+#define RAWPMC_FIELD_DATA_ADDRESS 0x04
+#define RAWPMC_FIELD_LATENCY	  0x08
+#define RAWPMC_FIELD_DATA_SOURCE  0x10
+
+#define RAWPMC_SAMPLE_KERNEL 0x01 /* address is the kernel's */
+#define RAWPMC_SAMPLE_SKID   0x02 /* taken in the kernel: address is where the thread entered it */
+
+/* One overflow of one event. Its size is fixed. */
+struct rawpmc_sample {
+	uint64_t address;
+	uint64_t time;	 /* CLOCK_MONOTONIC, in nanoseconds */
+	uint64_t period; /* the events that it stands for, throttled periods included */
+	uint64_t tag;	 /* the event's */
+	uint32_t pid;
+	uint32_t tid;
+	uint32_t cpu;
+	uint32_t flags;	     /* RAWPMC_SAMPLE_* */
+	uint32_t event;	     /* its index in the set */
+	uint32_t overflowed; /* bit n: event n overflowed in the same interrupt */
+	uint32_t valid;	     /* RAWPMC_FIELD_*: which of the following hold something */
+	uint16_t nr_values;
+	uint16_t depth;
+	const uint64_t *values; /* each event's total on this thread or CPU since it was bound */
+	/* User-space callers, innermost first; for a kernel sample, from where it was entered. */
+	const uint64_t *callchain;
+	uint64_t data_address;
+	uint64_t latency;
+	uint64_t data_source;
+	uint64_t reserved[3];
+};
+
+/* Lasts until the callback returns. Samples are in order for each CPU, but not across CPUs. */
+struct rawpmc_batch {
+	size_t size;
+	struct rawpmc_set *set;
+	struct rawpmc_sampler *sampler;
+	size_t count;
+	const struct rawpmc_sample *samples; /* NULL if compact */
+	const uint64_t *addresses;	     /* NULL unless compact */
+};
+
+/*
+ * One sampler's callback never runs twice at once. It may read, start, stop and free any set, its
+ * own included, and pause or resume any sampler: also when a signal delivers it.
+ */
+typedef void rawpmc_sample_callback(const struct rawpmc_batch *batch, void *opaque);
+
+/* A copy to keep, values and call chains included, or NULL. It allocates: not for a signal. */
+struct rawpmc_batch *rawpmc_batch_copy(const struct rawpmc_batch *batch);
+void rawpmc_batch_free(struct rawpmc_batch *copy);
+
+enum rawpmc_delivery {
+	RAWPMC_DELIVER_POLL,   /* on whichever thread calls rawpmc_sampler_poll() */
+	RAWPMC_DELIVER_THREAD, /* on a thread that the sampler starts */
+	RAWPMC_DELIVER_SIGNAL, /* in a signal handler on a chosen thread */
+};
+
+#define RAWPMC_SAMPLER_COMPACT	   0x01 /* addresses only, eight bytes each; one sampling event */
+#define RAWPMC_SAMPLER_RANDOMISE   0x02 /* vary every period by up to an eighth either way */
+#define RAWPMC_SAMPLER_OWN_HANDLER 0x04 /* yours, which calls rawpmc_sampler_handle_signal() */
+
+struct rawpmc_sampler_options {
+	size_t size;
+	rawpmc_sample_callback *callback; /* required */
+	void *opaque;
+	/*
+	 * A period, or a rate in samples a second, for the events that have neither. Without one
+	 * those events only count, unless no event would sample: then all do, at a rate of 1000.
+	 */
+	uint64_t period;
+	uint32_t rate;
+	uint32_t flags;	    /* RAWPMC_SAMPLER_* */
+	uint32_t fields;    /* RAWPMC_FIELD_* */
+	uint32_t depth;	    /* of a call chain; 0: the most, 127 */
+	uint32_t pages;	    /* of 4 KiB in each ring, a power of two; 0: 16 */
+	uint32_t watermark; /* deliver when a ring holds this many bytes; 0: half of it */
+	uint32_t flush_ms;  /* and at least this often; 0: only at the watermark */
+	uint32_t delivery;  /* enum rawpmc_delivery */
+	int32_t signal;	    /* 0: SIGIO */
+	int32_t thread;	    /* of this process, to be signalled; 0: the one that binds the set */
+};
+
+/* Gives a set that is not yet bound its sampler, which rawpmc_set_free() frees with it. */
+int rawpmc_sampler_new(struct rawpmc_set *set, const struct rawpmc_sampler_options *options,
+		       struct rawpmc_sampler **sampler, struct rawpmc_error *err);
+
+/* For your own event loop: when it is readable, call rawpmc_sampler_poll(sampler, 0). */
+int rawpmc_sampler_fd(const struct rawpmc_sampler *sampler);
+
+/*
+ * Waits (-1: without limit) for the watermark or the flush interval, delivers, and returns the
+ * number of samples, which may be 0. -EINTR after a signal; -ESRCH once every target has exited
+ * and all is delivered. This call and the one above are for RAWPMC_DELIVER_POLL.
+ */
+int rawpmc_sampler_poll(struct rawpmc_sampler *sampler, int timeout_ms);
+
+/*
+ * Delivers all that the rings hold, on this thread, and returns the number of samples. Call it
+ * after the last stop, as freeing a set delivers nothing. -EAGAIN while paused; -EBUSY from a
+ * callback, if it would have to wait for one.
+ */
+int rawpmc_sampler_flush(struct rawpmc_sampler *sampler);
+
+/*
+ * Holds delivery back while counting and sampling go on; a full ring loses samples, and counts
+ * them. Pauses nest. A callback that is under way on another thread finishes.
+ */
+int rawpmc_sampler_pause(struct rawpmc_sampler *sampler);
+int rawpmc_sampler_resume(struct rawpmc_sampler *sampler);
+
+/* Likewise for every sampler of the process, those still to come included. */
+int rawpmc_sampler_pause_all(void);
+int rawpmc_sampler_resume_all(void);
+
+/* Delivers for the samplers that send this signal to this thread. Async-signal-safe. */
+void rawpmc_sampler_handle_signal(int signal);
+
+/* After a stop and a flush, delivered + lost = produced. */
+struct rawpmc_sampler_stats {
+	size_t size;
+	uint64_t produced;
+	uint64_t delivered;
+	uint64_t lost;	    /* a ring was full */
+	uint64_t throttled; /* periods that gave no sample, to keep the machine responsive */
+};
+
+int rawpmc_sampler_stats(struct rawpmc_sampler *sampler, struct rawpmc_sampler_stats *stats);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
