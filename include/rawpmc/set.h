@@ -1,0 +1,195 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+/*
+ * A set is a list of events, and a plan that places them on registers. Neither needs hardware or
+ * privilege. docs/events.md gives the spellings.
+ */
+#ifndef RAWPMC_SET_H
+#define RAWPMC_SET_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "error.h"
+#include "pmu.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define RAWPMC_MAX_TEXT	  4096	     /* bytes of one event string */
+#define RAWPMC_MAX_FILE	  (64 << 20) /* bytes of an event or config file */
+#define RAWPMC_MAX_EVENTS 10000	     /* in a set, and in a file */
+
+struct rawpmc_set;
+
+/* pmu is NULL for this machine. Fails with RAWPMC_NO_PMU where there is nothing to count with. */
+int rawpmc_set_new(struct rawpmc_pmu *pmu, struct rawpmc_set **set, struct rawpmc_error *err);
+void rawpmc_set_free(struct rawpmc_set *set);
+
+/* Lasts as long as the set. */
+struct rawpmc_pmu *rawpmc_set_pmu(const struct rawpmc_set *set);
+
+#define RAWPMC_EVENT_RANDOMISE 0x1 /* vary the sampling period */
+#define RAWPMC_EVENT_FAST32    0x2 /* Pentium 4: read it with the 32-bit RDPMC */
+
+/* For each event that a call adds. What an event's own text says comes first. */
+struct rawpmc_event_options {
+	size_t size;
+	uint64_t start_value;	 /* the count begins here */
+	uint64_t overflow_after; /* events until a counting event's hardware first overflows */
+	uint64_t period;	 /* events between samples */
+	uint32_t rate;		 /* samples a second; this or period makes it a sampling event */
+	uint32_t flags;		 /* RAWPMC_EVENT_* */
+	uint64_t tag;		 /* the caller's own: samples carry it */
+};
+
+/*
+ * Adds a comma-separated list, in the spellings of perf, libpfm4, Intel, gprofng and perfex. Every
+ * call that adds events is all or nothing, discards the plan, and is refused once the set is bound.
+ */
+int rawpmc_set_add(struct rawpmc_set *set, const char *events,
+		   const struct rawpmc_event_options *options, struct rawpmc_error *err);
+
+/* Register values as the vendor's manual gives them. Enable and interrupt bits are ignored. */
+struct rawpmc_raw_event {
+	size_t size;
+	const char *name;     /* NULL: one is made from the values */
+	uint64_t control;     /* event select or CCCR; with no privilege bit it counts user mode */
+	uint64_t aux_value;   /* ESCR; or the offcore, front-end or load-latency value */
+	uint64_t counters;    /* those it may use; 0: any legal one. A CCCR needs at least one. */
+	uint64_t pebs_enable; /* Pentium 4 replay tagging */
+	uint64_t pebs_matrix_vert;
+};
+
+int rawpmc_set_add_raw(struct rawpmc_set *set, const struct rawpmc_raw_event *event,
+		       const struct rawpmc_event_options *options, struct rawpmc_error *err);
+
+/* perfex's --p4pe and --p4pmv: replay tagging for the events added afterwards that name none. */
+int rawpmc_set_replay_tagging(struct rawpmc_set *set, uint64_t pebs_enable,
+			      uint64_t pebs_matrix_vert, struct rawpmc_error *err);
+
+/* Adds the events of a nanoBench config file. */
+int rawpmc_set_add_config(struct rawpmc_set *set, const char *path,
+			  const struct rawpmc_event_options *options, struct rawpmc_error *err);
+
+/* Adds gprofng's list of counters and rates, or its bind descriptor in either form. */
+int rawpmc_set_add_gprofng(struct rawpmc_set *set, const char *text,
+			   const struct rawpmc_event_options *options, struct rawpmc_error *err);
+
+#define RAWPMC_GPROFNG_ATTRIBUTES 20
+
+struct rawpmc_gprofng_attribute {
+	const char *name;
+	uint64_t value;
+};
+
+/* One counter of such a text. Valid during the callback. */
+struct rawpmc_gprofng_counter {
+	size_t size;
+	const char *name;      /* without sign, attributes and register */
+	const char *user_name; /* the counter as the user typed it */
+	const struct rawpmc_gprofng_attribute *attributes;
+	uint32_t nr_attributes;
+	int32_t offset;	   /* of the counter in the text */
+	int32_t reg;	   /* -1: any */
+	int32_t backtrack; /* 1 for "+", -1 for "-", else 0 */
+	uint64_t period;   /* 0: none given */
+	uint64_t interval; /* nanoseconds between samples; 0: none given */
+	uint64_t tag;	   /* from here on: only in a descriptor */
+	uint64_t memop;
+	uint64_t perf_config;
+	int32_t perf_type;
+	int32_t use_perf;
+	int64_t time_conversion;
+};
+
+/* Returns 0 to go on. Anything else ends the parse, which then returns that value. */
+typedef int rawpmc_gprofng_fn(const struct rawpmc_gprofng_counter *counter, void *opaque);
+
+/* Checks the syntax only: it needs no PMU, and looks up no name. */
+int rawpmc_gprofng_parse(const char *text, rawpmc_gprofng_fn *callback, void *opaque,
+			 struct rawpmc_error *err);
+
+/* A string, for the caller to free(), from which rawpmc_set_add() makes the same set. */
+int rawpmc_set_to_string(const struct rawpmc_set *set, char **text, struct rawpmc_error *err);
+
+size_t rawpmc_set_size(const struct rawpmc_set *set);
+
+#define RAWPMC_MODE_USER   0x1
+#define RAWPMC_MODE_KERNEL 0x2
+
+/* The strings last as long as the set. */
+struct rawpmc_event_info {
+	size_t size;
+	const char *name;    /* as typed, or the name that it was given */
+	const char *label;   /* for tables: shows ":u" where that was implied */
+	const char *preset;  /* the preset that it is, unmodified but for its modes; or NULL */
+	const char *caution; /* once planned: why its count may mislead; or NULL */
+	uint64_t start_value;
+	uint64_t overflow_after;
+	uint64_t period;
+	uint64_t tag;
+	uint32_t rate;
+	uint32_t flags;	     /* RAWPMC_EVENT_* */
+	uint32_t modes;	     /* RAWPMC_MODE_* */
+	uint32_t traits;     /* RAWPMC_TRAIT_* */
+	uint32_t leader;     /* the first event of its group; itself, outside any */
+	uint32_t core_types; /* bit n: it counts on core type n */
+	uint64_t legal_counters;
+	/* Once planned. Until then counter is RAWPMC_NO_COUNTER. */
+	uint32_t pass;
+	uint32_t counter;
+	uint32_t aux; /* or RAWPMC_NO_AUX */
+	uint32_t reserved;
+	uint64_t tagging_aux; /* the registers that tag uops for it */
+	uint64_t control[RAWPMC_CORE_TYPES];
+	uint64_t aux_value[RAWPMC_CORE_TYPES];
+};
+
+int rawpmc_set_event(const struct rawpmc_set *set, size_t index, struct rawpmc_event_info *info);
+
+#define RAWPMC_PLAN_PASSES     0x1 /* split events that do not fit together into passes */
+#define RAWPMC_PLAN_WHOLE_CORE 0x2 /* RAWPMC_PMU_SHARED_CORE: use both siblings' registers */
+#define RAWPMC_PLAN_COUNT_ONLY 0x4 /* ignore sampling periods and rates */
+
+struct rawpmc_plan_options {
+	size_t size;
+	uint64_t busy_counters; /* registers to plan around */
+	uint64_t busy_aux;
+	uint32_t flags; /* RAWPMC_PLAN_* */
+	uint32_t reserved;
+};
+
+/*
+ * Finds a placement whenever one exists. Otherwise err names a smallest group of events that
+ * conflict, and the registers that they compete for. Binding plans a set by itself.
+ */
+int rawpmc_set_plan(struct rawpmc_set *set, const struct rawpmc_plan_options *options,
+		    struct rawpmc_error *err);
+
+/* 0 until planned. */
+size_t rawpmc_set_passes(const struct rawpmc_set *set);
+
+/* A new set, not yet planned, with the events of one pass in their order. */
+int rawpmc_set_from_pass(const struct rawpmc_set *set, size_t pass, struct rawpmc_set **subset,
+			 struct rawpmc_error *err);
+
+struct rawpmc_write {
+	size_t size;
+	uint64_t value;
+	uint32_t msr;
+	char name[36];
+};
+
+/*
+ * The index-th of the writes that program a pass by hand, or -ENOENT past the last. They end with
+ * the counters running, and enable no interrupt.
+ */
+int rawpmc_set_write(const struct rawpmc_set *set, size_t pass, unsigned int core_type,
+		     size_t index, struct rawpmc_write *write);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
