@@ -120,7 +120,7 @@ struct rawpmc_slot {
 };
 
 #define RAWPMC_CONFIG_EXCLUSIVE	 0x01 /* no other context may hold the lease meanwhile */
-#define RAWPMC_CONFIG_WHOLE_CORE 0x02 /* CPU targets: both siblings' registers, as written */
+#define RAWPMC_CONFIG_WHOLE_CORE 0x02 /* CPU targets: both halves; T1 is the sibling */
 
 /* All or nothing. A stopped context with no ring can be configured again; its totals restart. */
 struct rawpmc_ioc_configure {

@@ -1,0 +1,217 @@
+// SPDX-License-Identifier: MIT OR GPL-2.0-only
+/* A context's life: open, configure, start, stop, read, end. */
+#include <linux/cred.h>
+#include <linux/module.h>
+#include <linux/pid_namespace.h>
+#include <linux/security.h>
+#include <linux/slab.h>
+#include <linux/uaccess.h>
+
+#include "module.h"
+
+DEFINE_MUTEX(pmc_mutex);
+LIST_HEAD(pmc_contexts);
+
+static unsigned int max_contexts = 256;
+module_param(max_contexts, uint, 0644);
+MODULE_PARM_DESC(max_contexts, "Contexts that a user without CAP_PERFMON may have open (256)");
+
+static bool over_limit(void)
+{
+	const struct pmc_context *context;
+	unsigned int open = 0;
+
+	list_for_each_entry(context, &pmc_contexts, node)
+		open += context->cred->user == current_user();
+	return open >= READ_ONCE(max_contexts);
+}
+
+static void wake_up_reader(struct irq_work *work)
+{
+	struct pmc_context *context = container_of(work, struct pmc_context, wake_up);
+
+	wake_up_all(&context->waiters);
+	kill_fasync(&context->signalled, SIGIO, POLL_IN);
+}
+
+struct pmc_context *pmc_context_new(void)
+{
+	bool privileged = perfmon_capable();
+	struct pmc_context *context;
+
+	if (!privileged && over_limit())
+		return ERR_PTR(-EUSERS);
+	context = kzalloc(sizeof(*context), GFP_KERNEL_ACCOUNT);
+	if (!context)
+		return ERR_PTR(-ENOMEM);
+	context->state = (void *)get_zeroed_page(GFP_KERNEL_ACCOUNT);
+	if (!context->state || !zalloc_cpumask_var(&context->cpus, GFP_KERNEL_ACCOUNT)) {
+		free_page((unsigned long)context->state);
+		kfree(context);
+		return ERR_PTR(-ENOMEM);
+	}
+	context->state->sequence = 1;
+	context->state->protocol = RAWPMC_PROTOCOL;
+
+	/* Descriptors travel, so rights are the opener's, whoever calls later. */
+	context->privileged = privileged;
+	context->cred = get_current_cred();
+	context->opener = get_pid(task_tgid(current));
+	context->pid_ns = get_pid_ns(task_active_pid_ns(current));
+	mutex_init(&context->mutex);
+	INIT_LIST_HEAD(&context->instances);
+	init_waitqueue_head(&context->waiters);
+	init_irq_work(&context->wake_up, wake_up_reader);
+	list_add_tail(&context->node, &pmc_contexts);
+	return context;
+}
+
+/* Runs the function, with interrupts off, on each CPU that may have the context loaded. */
+static __always_inline void visit_cpus(struct pmc_context *context, smp_call_func_t function)
+{
+	if (context->sole_thread == current) {
+		local_irq_disable();
+		function(context);
+		local_irq_enable();
+	} else if (context->target == RAWPMC_TARGET_CPU) {
+		on_each_cpu_mask(context->cpus, function, context, true);
+	} else if (READ_ONCE(context->departed.live_targets)) {
+		on_each_cpu(function, context, true);
+	}
+}
+
+int pmc_set_running(struct pmc_context *context, bool running)
+{
+	if (unlikely(context->revoked))
+		return -ECANCELED;
+	if (unlikely(!context->bound))
+		return -EINVAL;
+	/* Pairs with should_run(). A switch has interrupts off, so it sees this or the IPI follows.
+	 */
+	smp_store_release(&context->running, running);
+	visit_cpus(context, pmc_sync_cpu);
+	if (running && context->target == RAWPMC_TARGET_CPU &&
+	    !cpumask_subset(context->cpus, cpu_online_mask))
+		atomic_or(RAWPMC_GAP_CPU_AWAY, &context->gaps);
+	return 0;
+}
+
+/* Leaves only the totals and the rings, which can still be read. */
+void pmc_context_end(struct pmc_context *context)
+{
+	struct pmc_instance *instance, *next;
+
+	if (context->running)
+		pmc_set_running(context, false);
+	raw_spin_lock(&pmc_targets_lock);
+	list_for_each_entry_safe(instance, next, &context->instances, node)
+		pmc_instance_remove(instance);
+	raw_spin_unlock(&pmc_targets_lock);
+	pmc_lease_put(context);
+}
+
+void pmc_context_free(struct pmc_context *context)
+{
+	pmc_context_end(context);
+	list_del(&context->node);
+	irq_work_sync(&context->wake_up);
+	pmc_rings_free(context);
+	kfree(context->config);
+	free_page((unsigned long)context->state);
+	free_cpumask_var(context->cpus);
+	put_pid_ns(context->pid_ns);
+	put_pid(context->opener);
+	put_cred(context->cred);
+	/* A switch that has just found one of its instances may yet read running. */
+	kfree_rcu(context, rcu);
+}
+
+static int read_config(struct pmc_context *context, struct rawpmc_ioc_configure *request,
+		       struct pmc_config *config)
+{
+	const char __user *slots = u64_to_user_ptr(request->slots);
+	int err = 0;
+
+	if (!request->nr_slots || request->nr_slots > RAWPMC_MAX_SLOTS ||
+	    request->slot_size < sizeof(struct rawpmc_slot) || request->slot_size > PAGE_SIZE)
+		return pmc_refuse(&request->refusal, RAWPMC_REFUSED_FLAGS);
+	config->flags = request->flags;
+	config->nr_slots = request->nr_slots;
+	for (unsigned int i = 0; !err && i < config->nr_slots; i++)
+		err = copy_struct_from_user(&config->slots[i], sizeof(config->slots[i]),
+					    slots + i * request->slot_size, request->slot_size);
+	if (!err)
+		err = pmc_compile(&pmc_pmu, config, context->privileged, &request->refusal);
+	if (err)
+		return err;
+	if (config->sampling && !boot_cpu_has(X86_FEATURE_APIC))
+		return pmc_refuse(&request->refusal, RAWPMC_REFUSED_NO_PMU);
+	if (config->samples_kernel && security_locked_down(LOCKDOWN_PERF))
+		return pmc_refuse(&request->refusal, RAWPMC_REFUSED_LOCKDOWN);
+	return 0;
+}
+
+/* On success, *config is the one that was replaced. */
+static int install_config(struct pmc_context *context, struct pmc_config **config,
+			  struct rawpmc_refusal *refusal)
+{
+	struct rawpmc_ioc_survey *scratch = kzalloc(sizeof(*scratch), GFP_KERNEL);
+	struct rawpmc_ioc_read *departed = &context->departed;
+	struct pmc_instance *instance;
+	int err;
+
+	if (!scratch)
+		return -ENOMEM;
+	raw_spin_lock(&pmc_targets_lock);
+	err = pmc_check_targets(context, *config, scratch, refusal);
+	if (!err) {
+		swap(context->config, *config);
+		memset_startat(departed, 0, ticks);
+		list_for_each_entry(instance, &context->instances, node)
+			pmc_instance_reset(instance);
+	}
+	raw_spin_unlock(&pmc_targets_lock);
+	kfree(scratch);
+	return err;
+}
+
+int pmc_configure(struct pmc_context *context, struct rawpmc_ioc_configure *request)
+{
+	struct rawpmc_refusal *refusal = &request->refusal;
+	struct pmc_config *config;
+	int err;
+
+	if (context->running || context->rings)
+		return pmc_refuse(refusal, RAWPMC_REFUSED_STATE);
+	config = kzalloc(sizeof(*config), GFP_KERNEL_ACCOUNT);
+	if (!config)
+		return -ENOMEM;
+	err = read_config(context, request, config);
+	if (!err && context->bound && (config->sampling || config->flags != context->config->flags))
+		err = pmc_refuse(refusal, RAWPMC_REFUSED_STATE);
+	if (!err)
+		err = pmc_check_alone(context, config->flags & RAWPMC_CONFIG_EXCLUSIVE, refusal);
+	if (!err)
+		err = pmc_lease_get(context, refusal);
+	if (!err)
+		err = install_config(context, &config, refusal);
+	kfree(config);
+	return err;
+}
+
+int pmc_read_totals(struct pmc_context *context, struct rawpmc_ioc_read *result)
+{
+	struct pmc_instance *instance;
+
+	if (!context->bound)
+		return context->revoked ? -ECANCELED : -EINVAL;
+	if (context->running)
+		visit_cpus(context, pmc_update_totals);
+	raw_spin_lock(&pmc_targets_lock);
+	*result = context->departed;
+	list_for_each_entry(instance, &context->instances, node)
+		pmc_instance_sum(instance, result);
+	raw_spin_unlock(&pmc_targets_lock);
+	result->gaps = atomic_read(&context->gaps);
+	return 0;
+}

@@ -1,0 +1,289 @@
+// SPDX-License-Identifier: MIT OR GPL-2.0-only
+/* Intel's architectural PMU, of any version, and the P6 that it grew from. */
+#include "program.h"
+
+#define MSR_COUNTER	  0xc1
+#define MSR_SELECT	  0x186
+#define MSR_FIXED_COUNTER 0x309
+#define MSR_CAPABILITIES  0x345
+#define MSR_FIXED_CONTROL 0x38d
+#define MSR_GLOBAL_ENABLE 0x38f
+#define MSR_GLOBAL_ACK	  0x390
+#define MSR_WIDE_COUNTER  0x4c1
+#define MSR_V6_COUNTER	  0x1900
+#define MSR_V6_FIXED	  0x1980
+
+#define SELECT_ANY_THREAD BIT_ULL(21)
+#define SELECT_EQUAL	  BIT_ULL(36)
+#define SELECT_UMASK2	  GENMASK_ULL(47, 40)
+
+#define FIXED_KERNEL	 1
+#define FIXED_USER	 2
+#define FIXED_ANY_THREAD 4
+#define FIXED_INTERRUPT	 8
+
+#define LOAD_LATENCY_BITS 0xffff
+#define CORE_TYPE_ATOM	  0x20
+
+/* The bits of the extra MSRs that each model accepts, as in Linux's events/intel/core.c. */
+struct extras {
+	u8 models[8];
+	u64 offcore[2], frontend;
+	bool load_latency, core_wide;
+};
+
+/* clang-format off */
+static const struct extras known_extras[] = {
+	{ { 0x1a, 0x1e, 0x1f, 0x2e }, { 0xffff }, 0, true, true },
+	{ { 0x25, 0x2c, 0x2f }, { 0xffff, 0xffff }, 0, true, true },
+	{ { 0x2a, 0x3a }, { 0x3f807f8fff, 0x3f807f8fff }, 0, true, false },
+	{ { 0x2d, 0x3e, 0x3c, 0x3f, 0x45, 0x46 }, { 0x3fffff8fff, 0x3fffff8fff }, 0, true, false },
+	{ { 0x3d, 0x47, 0x4f, 0x56 }, { 0x3fffff8fff, 0x3fffff8fff }, 0, true, false },
+	{ { 0x4e, 0x5e, 0x55, 0x8e, 0x9e, 0xa5, 0xa6 }, { 0x3fffff8fff, 0x3fffff8fff }, 0x7fff17, true, false },
+	{ { 0x6a, 0x6c, 0x7d, 0x7e, 0x8c, 0x8d, 0xa7 }, { 0x3fffffbfff, 0x3fffffbfff }, 0x7fff17, true, false },
+	{ { 0x37, 0x4a, 0x4c, 0x4d, 0x5a }, { 0x768005ffff, 0x368005ffff }, 0, false, false },
+	{ { 0x5c, 0x5f, 0x7a }, { 0x760005ffbf, 0x360005ffbf }, 0, false, false },
+	{ { 0x86, 0x96, 0x9c }, { 0x800ff0ffffff9fff, 0xff0ffffff9fff }, 0, false, false },
+	{ { 0x57, 0x85 }, { 0x799ffbb6e7, 0x399ffbffe7 }, 0, false, false },
+};
+
+/* Any other model from version 5 on. A value that it rejects after all marks the count. */
+static const struct extras recent_core = { {}, { 0xfffffffffff, 0xfffffffffff }, 0x7fff1f, true, false };
+static const struct extras recent_atom = { {}, { 0x800ff3ffffffffff, 0xff3ffffffffff }, 0, true, false };
+/* clang-format on */
+
+static const struct extras *find_extras(const struct pmc_cpu_id *id, u32 version, bool atom)
+{
+	for (unsigned int i = 0; i < ARRAY_SIZE(known_extras); i++)
+		if (id->family == 6 && id->model &&
+		    memchr(known_extras[i].models, (int)id->model, sizeof(known_extras[i].models)))
+			return &known_extras[i];
+	if (version < 5)
+		return NULL;
+	return atom ? &recent_atom : &recent_core;
+}
+
+static u32 intel_aux_msr(unsigned int aux)
+{
+	static const u32 msrs[] = { 0x1a6, 0x1a7, 0x3f6, 0x3f7 };
+
+	return msrs[aux - RAWPMC_AUX_OFFCORE0];
+}
+
+static void describe_extras(struct pmc_pmu *pmu, struct pmc_variant *core,
+			    const struct pmc_cpu_id *id, const struct extras *extras)
+{
+	const bool expected[] = { extras->offcore[0], extras->offcore[1], extras->load_latency,
+				  extras->frontend };
+	u64 value;
+
+	core->offcore_bits[0] = extras->offcore[0];
+	core->offcore_bits[1] = extras->offcore[1];
+	core->frontend_bits = extras->frontend;
+	/* Hypervisors often leave them out. */
+	for (unsigned int i = 0; i < ARRAY_SIZE(expected); i++)
+		if (expected[i] && id->read_msr(intel_aux_msr(RAWPMC_AUX_OFFCORE0 + i), &value))
+			core->aux |= BIT_ULL(RAWPMC_AUX_OFFCORE0 + i);
+	if (extras->core_wide)
+		pmu->core_wide_aux = BIT_ULL(RAWPMC_AUX_OFFCORE0) | BIT_ULL(RAWPMC_AUX_OFFCORE1);
+}
+
+static void describe_counters(const struct pmc_pmu *pmu, struct pmc_variant *core,
+			      const struct pmc_cpu_id *id, bool atom)
+{
+	u64 general, fixed = 0;
+	u32 leaf[4];
+
+	id->cpuid(0xa, 0, leaf);
+	general = BIT_ULL(leaf[EAX] >> 8 & 0x1f) - 1;
+	if (pmu->version >= 2)
+		fixed = BIT_ULL(leaf[EDX] & 0x1f) - 1;
+	if (pmu->version >= 5)
+		fixed |= leaf[ECX];
+	core->control_bits = SELECT_FIELDS;
+	if (pmu->version >= 3 && !(leaf[EDX] & BIT(15)))
+		core->control_bits |= SELECT_ANY_THREAD;
+
+	/* Leaf 0xA has only what both core types share; Alder Lake's P-cores have 8 and 4. */
+	if ((pmu->flags & RAWPMC_INFO_HYBRID) && !atom && general == 0x3f) {
+		general = 0xff;
+		fixed = 0xf;
+	}
+	id->cpuid(7, 1, leaf);
+	if (id->max_leaf >= 0x23 && (leaf[EAX] & BIT(8))) {
+		id->cpuid(0x23, 0, leaf);
+		core->control_bits |= (leaf[EBX] & BIT(0) ? SELECT_UMASK2 : 0) |
+				      (leaf[EBX] & BIT(1) ? SELECT_EQUAL : 0);
+		if (leaf[EAX] & BIT(1)) {
+			id->cpuid(0x23, 1, leaf);
+			general = leaf[EAX];
+			fixed = leaf[EBX];
+		}
+	}
+	/* Further counters have no address before version 6, and the control holds 16 fixed ones.
+	 */
+	if (pmu->version < 6)
+		core->counters = (general & 0xff) | (fixed & 0xf) << RAWPMC_FIXED(0);
+	else
+		core->counters = general | (fixed & 0xffff) << RAWPMC_FIXED(0);
+}
+
+static void describe_common(struct pmc_pmu *pmu)
+{
+	pmu->count_msr = pmu->lease_count_msr = MSR_COUNTER;
+	pmu->control_msr = pmu->lease_control_msr = MSR_SELECT;
+	pmu->msr_step = 1;
+	pmu->enable = SELECT_ENABLE;
+	pmu->min_arm = 2;
+}
+
+static bool sane_width(unsigned int width)
+{
+	return width >= 16 && width <= 63;
+}
+
+static int intel_describe(struct pmc_pmu *pmu, const struct pmc_cpu_id *id)
+{
+	const struct extras *extras;
+	u64 capabilities;
+	bool atom = false;
+	int variant;
+	u32 leaf[4];
+
+	if (strcmp(id->vendor, "GenuineIntel") != 0 || id->max_leaf < 0xa)
+		return -1;
+	id->cpuid(0xa, 0, leaf);
+	if (!(leaf[EAX] & 0xff) || !(leaf[EAX] >> 8 & 0x1f) || !sane_width(leaf[EAX] >> 16 & 0xff))
+		return -1;
+
+	describe_common(pmu);
+	pmu->family = RAWPMC_FAMILY_INTEL;
+	pmu->version = leaf[EAX] & 0xff;
+	pmu->general_width = pmu->fixed_width = leaf[EAX] >> 16 & 0xff;
+	if (pmu->version >= 2) {
+		if (sane_width(leaf[EDX] >> 5 & 0xff))
+			pmu->fixed_width = leaf[EDX] >> 5 & 0xff;
+		pmu->global_enable_msr = MSR_GLOBAL_ENABLE;
+		pmu->global_ack_msr = MSR_GLOBAL_ACK;
+		pmu->fixed_control_msr = MSR_FIXED_CONTROL;
+	}
+	/* Nehalem to Broadwell interrupt without end on less (Linux's nhm_ and hsw_limit_period).
+	 */
+	if (pmu->version == 3)
+		pmu->min_arm = 32;
+
+	id->cpuid(1, 0, leaf);
+	if ((leaf[ECX] & BIT(15)) && id->read_msr(MSR_CAPABILITIES, &capabilities) &&
+	    (capabilities & BIT(13))) {
+		pmu->flags |= RAWPMC_INFO_FULL_WIDTH;
+		pmu->count_msr = MSR_WIDE_COUNTER;
+	}
+	id->cpuid(7, 0, leaf);
+	if (leaf[EDX] & BIT(15))
+		pmu->flags |= RAWPMC_INFO_HYBRID;
+	if (id->max_leaf >= 0x1a) {
+		id->cpuid(0x1a, 0, leaf);
+		atom = leaf[EAX] >> 24 == CORE_TYPE_ATOM;
+	}
+
+	variant = atom && (pmu->flags & RAWPMC_INFO_HYBRID);
+	describe_counters(pmu, &pmu->variants[variant], id, atom);
+	extras = find_extras(id, pmu->version, atom);
+	if (extras)
+		describe_extras(pmu, &pmu->variants[variant], id, extras);
+	return variant;
+}
+
+static void intel_locate(const struct pmc_pmu *pmu, unsigned int counter,
+			 struct pmc_registers *regs)
+{
+	if (counter >= RAWPMC_FIXED(0)) {
+		unsigned int fixed = counter - RAWPMC_FIXED(0);
+
+		regs->count_msr = fixed < 4 ? MSR_FIXED_COUNTER + fixed : MSR_V6_FIXED + 4 * fixed;
+		regs->control_msr = 0;
+		regs->rdpmc = BIT(30) | fixed;
+		regs->mask = GENMASK_ULL(pmu->fixed_width - 1, 0);
+		regs->max_arm = (s64)(regs->mask >> 1);
+	} else if (counter >= 8) {
+		regs->count_msr = MSR_V6_COUNTER + 4 * counter;
+		regs->control_msr = regs->count_msr + 1;
+	}
+}
+
+static int intel_compile_counter(const struct pmc_job *job, struct pmc_counter *counter)
+{
+	int reason = pmc_compile_select(job, counter);
+	u64 control = job->control;
+
+	if (reason)
+		return reason;
+	if ((control & SELECT_ANY_THREAD) && !job->privileged)
+		return RAWPMC_REFUSED_SIBLING;
+	if (counter->regs.control_msr)
+		return RAWPMC_REFUSED_NOTHING;
+
+	if (control & ~(SELECT_USER | SELECT_KERNEL | SELECT_ANY_THREAD))
+		return RAWPMC_REFUSED_CONTROL;
+	job->program->fixed_control |= FIXED_CONTROL(
+		job->counter, FIXED_INTERRUPT | (control & SELECT_KERNEL ? FIXED_KERNEL : 0) |
+				      (control & SELECT_USER ? FIXED_USER : 0) |
+				      (control & SELECT_ANY_THREAD ? FIXED_ANY_THREAD : 0));
+	return RAWPMC_REFUSED_NOTHING;
+}
+
+static int intel_compile_aux(const struct pmc_job *job, u64 *value)
+{
+	const struct pmc_variant *core = &job->pmu->variants[job->variant];
+	const u64 accepted[] = { core->offcore_bits[0], core->offcore_bits[1], LOAD_LATENCY_BITS,
+				 core->frontend_bits };
+
+	return *value & ~accepted[job->aux - RAWPMC_AUX_OFFCORE0] ? RAWPMC_REFUSED_AUX_VALUE
+								  : RAWPMC_REFUSED_NOTHING;
+}
+
+const struct pmc_family pmc_intel = {
+	.describe = intel_describe,
+	.locate = intel_locate,
+	.compile_counter = intel_compile_counter,
+	.aux_msr = intel_aux_msr,
+	.compile_aux = intel_compile_aux,
+};
+
+/* Pentium II to Pentium M. The Pentium Pro is left out: RDPMC can hang it (its erratum 26). */
+static int p6_describe(struct pmc_pmu *pmu, const struct pmc_cpu_id *id)
+{
+	if (strcmp(id->vendor, "GenuineIntel") != 0 || id->family != 6 || id->model < 3 ||
+	    id->model > 13)
+		return -1;
+	describe_common(pmu);
+	pmu->family = RAWPMC_FAMILY_P6;
+	pmu->version = id->model;
+	pmu->general_width = 40;
+	pmu->enable = SELECT_USER | SELECT_KERNEL;
+	pmu->variants[0].counters = 0x3;
+	pmu->variants[0].control_bits = SELECT_FIELDS;
+	return 0;
+}
+
+/* Counter 0's enable bit serves both counters, so it stays set and the mode bits stop each. */
+static void p6_locate(const struct pmc_pmu *pmu, unsigned int counter, struct pmc_registers *regs)
+{
+	(void)pmu;
+	regs->idle = counter ? 0 : SELECT_ENABLE;
+}
+
+static int p6_compile_counter(const struct pmc_job *job, struct pmc_counter *counter)
+{
+	int reason = pmc_compile_select(job, counter);
+
+	if (job->counter)
+		counter->control &= ~SELECT_ENABLE;
+	return reason;
+}
+
+const struct pmc_family pmc_p6 = {
+	.describe = p6_describe,
+	.locate = p6_locate,
+	.compile_counter = p6_compile_counter,
+};

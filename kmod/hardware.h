@@ -1,0 +1,80 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+/* The instructions that reach the PMU. The kernel's own wrappers change name between versions. */
+#ifndef PMC_HARDWARE_H
+#define PMC_HARDWARE_H
+
+#include <asm/apic.h>
+#include <asm/asm.h>
+#include <asm/special_insns.h>
+
+/* For registers that the lease has probed: a fault is our mistake, and the kernel logs it. */
+static __always_inline void pmc_write(u32 msr, u64 value)
+{
+	asm volatile("1: wrmsr\n2:\n" _ASM_EXTABLE_TYPE(1b, 2b, EX_TYPE_WRMSR)
+		     :
+		     : "c"(msr), "a"((u32)value), "d"((u32)(value >> 32)));
+}
+
+static __always_inline u64 pmc_rdpmc(u32 index)
+{
+	unsigned long low, high;
+
+	asm volatile("rdpmc" : "=a"(low), "=d"(high) : "c"(index));
+	return (u64)high << 32 | low;
+}
+
+/* Each try_ function returns false if the instruction faulted. */
+#define PMC_TRY(instruction, index, value)                                             \
+	({                                                                             \
+		u32 low_ = (value), high_ = (value) >> 32, done_ = 0;                  \
+		asm volatile("1: " instruction "\n incl %0\n2:\n" _ASM_EXTABLE(1b, 2b) \
+			     : "+r"(done_), "+a"(low_), "+d"(high_)                    \
+			     : "c"(index)                                              \
+			     : "cc");                                                  \
+		(value) = (u64)high_ << 32 | low_;                                     \
+		done_;                                                                 \
+	})
+
+static __always_inline bool pmc_try_write(u32 msr, u64 value)
+{
+	return PMC_TRY("wrmsr", msr, value);
+}
+
+static inline bool pmc_try_read(u32 msr, u64 *value)
+{
+	*value = 0;
+	return PMC_TRY("rdmsr", msr, *value);
+}
+
+static inline bool pmc_try_rdpmc(u32 index, u64 *value)
+{
+	*value = 0;
+	return PMC_TRY("rdpmc", index, *value);
+}
+
+static inline u64 pmc_read(u32 msr)
+{
+	u64 value;
+
+	pmc_try_read(msr, &value);
+	return value;
+}
+
+/* apic_write() goes through a static call that modules cannot link to. */
+static inline void pmc_write_lvt(u32 value)
+{
+	if (boot_cpu_has(X86_FEATURE_APIC))
+		apic->write(APIC_LVTPC, value);
+}
+
+static inline u32 pmc_read_lvt(void)
+{
+	return boot_cpu_has(X86_FEATURE_APIC) ? apic->read(APIC_LVTPC) : 0;
+}
+
+static inline bool pmc_user_rdpmc_is_on(void)
+{
+	return native_read_cr4() & X86_CR4_PCE;
+}
+
+#endif

@@ -1,0 +1,115 @@
+// SPDX-License-Identifier: MIT OR GPL-2.0-only
+/* The table of instances by thread or CPU, and the spares that a fork draws on. */
+#include <linux/slab.h>
+#include <linux/workqueue.h>
+
+#include "module.h"
+
+#define SPARES 256
+
+DEFINE_RAW_SPINLOCK(pmc_targets_lock);
+struct hlist_head pmc_hash[1 << PMC_HASH_BITS];
+
+/* The fork probe cannot sleep, and under PREEMPT_RT cannot allocate at all. */
+static LIST_HEAD(spares);
+static unsigned int nr_spares;
+
+int pmc_spares_fill(void)
+{
+	while (READ_ONCE(nr_spares) < SPARES) {
+		struct pmc_instance *spare = kzalloc(sizeof(*spare), GFP_KERNEL);
+
+		if (!spare)
+			return -ENOMEM;
+		raw_spin_lock(&pmc_targets_lock);
+		list_add(&spare->node, &spares);
+		WRITE_ONCE(nr_spares, nr_spares + 1);
+		raw_spin_unlock(&pmc_targets_lock);
+	}
+	return 0;
+}
+
+static void refill(struct work_struct *work)
+{
+	pmc_spares_fill();
+}
+
+static DECLARE_WORK(refill_work, refill);
+
+/* Once no context is left. */
+void pmc_spares_free(void)
+{
+	struct pmc_instance *spare, *next;
+
+	cancel_work_sync(&refill_work);
+	list_for_each_entry_safe(spare, next, &spares, node)
+		kfree(spare);
+	INIT_LIST_HEAD(&spares);
+	nr_spares = 0;
+}
+
+/* All below need pmc_targets_lock. */
+struct pmc_instance *pmc_spare_take(void)
+{
+	struct pmc_instance *spare = list_first_entry_or_null(&spares, struct pmc_instance, node);
+
+	if (spare) {
+		list_del(&spare->node);
+		WRITE_ONCE(nr_spares, nr_spares - 1);
+	}
+	if (nr_spares < SPARES * 3 / 4)
+		queue_work(system_highpri_wq, &refill_work);
+	return spare;
+}
+
+void pmc_instance_reset(struct pmc_instance *instance)
+{
+	const struct pmc_config *config = instance->context->config;
+
+	instance->overflowed_once = 0;
+	for (unsigned int core = 0; core < RAWPMC_CORE_TYPES; core++)
+		atomic64_set(&instance->ticks[core], 0);
+	for (unsigned int slot = 0; slot < config->nr_slots; slot++) {
+		u64 period = config->slots[slot].period;
+
+		instance->tallies[slot] = (struct pmc_tally){ .left = period ?: S64_MAX };
+		instance->paces[slot] = (struct pmc_pace){ .period = period, .span = period };
+	}
+}
+
+void pmc_instance_add(struct pmc_instance *instance, struct pmc_context *context, void *key,
+		      u32 flags)
+{
+	instance->key = key;
+	instance->context = context;
+	instance->flags = flags;
+	pmc_instance_reset(instance);
+	list_add(&instance->node, &context->instances);
+	WRITE_ONCE(context->departed.live_targets, context->departed.live_targets + 1);
+	hlist_add_head_rcu(&instance->hash, pmc_bucket(key));
+}
+
+void pmc_instance_sum(const struct pmc_instance *instance, struct rawpmc_ioc_read *sums)
+{
+	for (unsigned int core = 0; core < RAWPMC_CORE_TYPES; core++)
+		sums->ticks[core] += atomic64_read(&instance->ticks[core]);
+	sums->lost += atomic64_read(&instance->lost);
+	sums->produced += atomic64_read(&instance->produced);
+	sums->throttled += atomic64_read(&instance->throttled);
+	for (unsigned int slot = 0; slot < instance->context->config->nr_slots; slot++)
+		sums->totals[slot] += atomic64_read(&instance->tallies[slot].total);
+}
+
+/* It must be unloaded, and unable to load again. */
+void pmc_instance_remove(struct pmc_instance *instance)
+{
+	struct pmc_context *context = instance->context;
+
+	pmc_instance_sum(instance, &context->departed);
+	hlist_del_rcu(&instance->hash);
+	list_del(&instance->node);
+	kfree_rcu(instance, rcu);
+	WRITE_ONCE(context->departed.live_targets, context->departed.live_targets - 1);
+	if (!context->departed.live_targets)
+		irq_work_queue(&context->wake_up);
+}

@@ -1,0 +1,216 @@
+// SPDX-License-Identifier: MIT OR GPL-2.0-only
+/*
+ * The PMU is either perf's or ours, machine-wide. The lease is held while any context needs it,
+ * and with it the scheduler's hooks and each CPU's registers, through hotplug and suspend.
+ */
+#include <linux/cpu.h>
+#include <linux/cpuhotplug.h>
+#include <linux/perf_event.h>
+#include <linux/reboot.h>
+#include <linux/suspend.h>
+#include <asm/nmi.h>
+
+#include "module.h"
+
+bool pmc_unguarded; /* perf can start despite the lease, as on Intel's version 6 */
+
+static unsigned int holders;
+static bool suspended;
+static enum cpuhp_state hotplug_state;
+
+static unsigned int nr_general(void)
+{
+	return fls((u32)(pmc_pmu.variants[0].counters | pmc_pmu.variants[1].counters));
+}
+
+static void unreserve(unsigned int count)
+{
+	while (count--) {
+		release_evntsel_nmi(pmc_pmu.lease_control_msr + count);
+		release_perfctr_nmi(pmc_pmu.lease_count_msr + count);
+	}
+}
+
+/* Both of perf's maps: which of the two keeps it out depends on the PMU. */
+static bool reserve(void)
+{
+	for (unsigned int i = 0; i < nr_general(); i++) {
+		if (reserve_perfctr_nmi(pmc_pmu.lease_count_msr + i)) {
+			if (reserve_evntsel_nmi(pmc_pmu.lease_control_msr + i))
+				continue;
+			release_perfctr_nmi(pmc_pmu.lease_count_msr + i);
+		}
+		unreserve(i);
+		return false;
+	}
+	return true;
+}
+
+static bool perf_can_start(void)
+{
+	struct perf_event_attr cycles = { .type = PERF_TYPE_HARDWARE,
+					  .size = sizeof(cycles),
+					  .config = PERF_COUNT_HW_CPU_CYCLES,
+					  .disabled = 1 };
+	struct perf_event *event = perf_event_create_kernel_counter(
+		&cycles, cpumask_first(cpu_online_mask), NULL, NULL, NULL);
+
+	if (IS_ERR(event))
+		return PTR_ERR(event) == -ENOMEM; /* no answer, so assume the worse */
+	perf_event_release_kernel(event);
+	return true;
+}
+
+static void run_here(smp_call_func_t function)
+{
+	local_irq_disable();
+	function(NULL);
+	local_irq_enable();
+}
+
+/* Both run in that CPU's hotplug thread, also when the lease begins and ends. */
+static int cpu_arrives(unsigned int cpu)
+{
+	per_cpu(pmc_cpus, cpu).undrained = !pmc_drain_perf_leftovers();
+	if (!suspended)
+		run_here(pmc_take_over_cpu);
+	return 0;
+}
+
+static int cpu_leaves(unsigned int cpu)
+{
+	run_here(pmc_hand_back_cpu);
+	return 0;
+}
+
+static void release(void)
+{
+	pmc_hooks_remove();
+	cpuhp_remove_state(hotplug_state);
+	unreserve(nr_general());
+	pmc_spares_free();
+}
+
+/* A hypervisor without a PMU may still claim counters, which then read as zero. */
+static bool all_dead(void)
+{
+	unsigned int number;
+
+	for_each_online_cpu(number) {
+		const struct pmc_cpu *cpu = per_cpu_ptr(&pmc_cpus, number);
+
+		if (!cpu->ready || cpu->dead != pmc_pmu.variants[cpu->variant].counters)
+			return false;
+	}
+	return true;
+}
+
+static int acquire(struct rawpmc_refusal *refusal)
+{
+	int err;
+
+	if (!pmc_pmu.ops)
+		return pmc_refuse(refusal, RAWPMC_REFUSED_NO_PMU);
+	if (!reserve())
+		return pmc_refuse(refusal, RAWPMC_REFUSED_PERF_BUSY);
+	pmc_unguarded = perf_can_start();
+	err = cpuhp_setup_state(CPUHP_AP_ONLINE_DYN, "rawpmc:online", cpu_arrives, cpu_leaves);
+	if (err < 0)
+		goto unreserve;
+	hotplug_state = err;
+	err = all_dead() ? pmc_refuse(refusal, RAWPMC_REFUSED_NO_PMU) : pmc_hooks_add();
+	if (!err)
+		return 0;
+
+	cpuhp_remove_state(hotplug_state);
+unreserve:
+	unreserve(nr_general());
+	return err;
+}
+
+int pmc_check_alone(struct pmc_context *context, bool exclusive, struct rawpmc_refusal *refusal)
+{
+	const struct pmc_context *other;
+
+	list_for_each_entry(other, &pmc_contexts, node) {
+		if (other == context || !other->leased)
+			continue;
+		if (exclusive ||
+		    (other->config && (other->config->flags & RAWPMC_CONFIG_EXCLUSIVE))) {
+			refusal->holder = pid_vnr(other->opener);
+			return pmc_refuse(refusal, RAWPMC_REFUSED_EXCLUSIVE);
+		}
+	}
+	return 0;
+}
+
+int pmc_lease_get(struct pmc_context *context, struct rawpmc_refusal *refusal)
+{
+	int err;
+
+	if (context->revoked)
+		return pmc_refuse(refusal, RAWPMC_REFUSED_REVOKED);
+	if (context->leased)
+		return 0;
+	err = holders ? pmc_check_alone(context, false, refusal) : acquire(refusal);
+	if (err)
+		return err;
+	holders++;
+	WRITE_ONCE(context->leased, true);
+	return 0;
+}
+
+void pmc_lease_put(struct pmc_context *context)
+{
+	if (!context->leased)
+		return;
+	WRITE_ONCE(context->leased, false);
+	if (!--holders)
+		release();
+}
+
+/* The boot CPU never goes offline for a suspend or a kexec, yet loses its registers. */
+static void set_suspended(bool now)
+{
+	mutex_lock(&pmc_mutex);
+	cpus_read_lock();
+	suspended = now;
+	if (holders)
+		on_each_cpu(now ? pmc_hand_back_cpu : pmc_take_over_cpu, NULL, true);
+	cpus_read_unlock();
+	mutex_unlock(&pmc_mutex);
+}
+
+static int on_power_event(struct notifier_block *block, unsigned long event, void *unused)
+{
+	set_suspended(event == PM_SUSPEND_PREPARE || event == PM_HIBERNATION_PREPARE ||
+		      event == PM_RESTORE_PREPARE);
+	return NOTIFY_OK;
+}
+
+static int on_reboot(struct notifier_block *block, unsigned long event, void *unused)
+{
+	set_suspended(true);
+	return NOTIFY_OK;
+}
+
+static struct notifier_block power_notifier = { .notifier_call = on_power_event };
+static struct notifier_block reboot_notifier = { .notifier_call = on_reboot };
+
+int pmc_lease_init(void)
+{
+	int err = register_pm_notifier(&power_notifier);
+
+	if (err)
+		return err;
+	err = register_reboot_notifier(&reboot_notifier);
+	if (err)
+		unregister_pm_notifier(&power_notifier);
+	return err;
+}
+
+void pmc_lease_exit(void)
+{
+	unregister_reboot_notifier(&reboot_notifier);
+	unregister_pm_notifier(&power_notifier);
+}

@@ -1,0 +1,199 @@
+// SPDX-License-Identifier: MIT OR GPL-2.0-only
+/* The overflow interrupt: whose NMI it is, re-arming, and the time that it may take. */
+#include <asm/nmi.h>
+#include <asm/tsc.h>
+
+#include "counter.h"
+
+#define WINDOW_MS      4
+#define BUDGET_SHARE   4    /* of a window, one part in this many */
+#define ENTRY_COST_DIV 1000 /* entering and leaving an NMI is charged 1 us */
+#define MAX_BACKOFF    24
+#define MAX_OWED       4
+
+u64 pmc_ticks_per_ms(void)
+{
+	return tsc_khz ?: 1000000;
+}
+
+/*
+ * An overflow that was served without its own NMI may still get one. For a second, that many NMIs
+ * with no other cause are taken as ours; any more are reported as unknown.
+ */
+void pmc_expect_pmis(struct pmc_cpu *cpu, unsigned int count)
+{
+	if (!count)
+		return;
+	if (time_after(jiffies, cpu->owed_until))
+		cpu->owed = 0;
+	cpu->owed_until = jiffies + HZ;
+	cpu->owed = min_t(unsigned int, cpu->owed + count, MAX_OWED);
+}
+
+static int claim_late_pmi(struct pmc_cpu *cpu)
+{
+	if (!cpu->owed || time_after(jiffies, cpu->owed_until))
+		return 0;
+	cpu->owed--;
+	return 1;
+}
+
+static void back_off(struct pmc_cpu *cpu)
+{
+	if (cpu->backoff < MAX_BACKOFF)
+		cpu->backoff++;
+}
+
+/* Over budget, periods double; well under it, they halve again. */
+static void charge(struct pmc_cpu *cpu, u64 began)
+{
+	u32 per_ms = pmc_ticks_per_ms();
+	u64 window = (u64)per_ms * WINDOW_MS, now = rdtsc(), elapsed = now - cpu->window_start;
+
+	cpu->window_spent += now - began + per_ms / ENTRY_COST_DIV;
+	if (cpu->window_spent * BUDGET_SHARE > max(window, elapsed))
+		back_off(cpu);
+	else if (elapsed < window)
+		return;
+	else if (elapsed > 16 * window)
+		cpu->backoff = 0;
+	else if (cpu->backoff && cpu->window_spent * BUDGET_SHARE * 2 < elapsed)
+		cpu->backoff--;
+	cpu->window_start = now;
+	cpu->window_spent = 0;
+}
+
+/* The slots have overflowed and are folded. A period wider than the counter has more left. */
+void pmc_expire(struct pmc_cpu *cpu, struct pmc_instance *instance, u32 slots, struct pt_regs *regs)
+{
+	u32 sampling = instance->context->config->sampling, due = 0;
+	unsigned int slot;
+
+	for_each_bit(slot, slots)
+		if (instance->tallies[slot].left <= 0)
+			due |= BIT(slot);
+	instance->overflowed_once |= due;
+	for_each_counter(counter, instance->loaded) {
+		if (due & sampling & BIT(counter->slot))
+			pmc_sample(cpu, instance, counter, due & sampling, regs);
+		else if (due & BIT(counter->slot))
+			instance->tallies[counter->slot].left = S64_MAX;
+	}
+}
+
+/* Returns the counters that had overflowed. */
+static u64 serve_instance(struct pmc_cpu *cpu, struct pmc_instance *instance, struct pt_regs *regs)
+{
+	const struct pmc_program *program = instance->loaded;
+	u64 counters = 0;
+	u32 slots = 0;
+
+	/* By the counter's sign: old AMDs have no flag, and a Pentium 4 may not set its own. */
+	for_each_counter(counter, program) {
+		u64 value = pmc_rdpmc(counter->regs.rdpmc);
+
+		pmc_fold(&counter->regs, &instance->tallies[counter->slot], value);
+		if (pmc_overflowed(&counter->regs, value)) {
+			slots |= BIT(counter->slot);
+			counters |= BIT_ULL(counter->number);
+		}
+	}
+	if (!slots)
+		return 0;
+	pmc_expire(cpu, instance, slots, regs);
+
+	/* A cascaded counter must be enabled in its own right before its source's flag goes. */
+	if (unlikely(program->cascades))
+		for_each_counter(counter, program)
+			if (counter->control & pmc_pmu.cascade)
+				pmc_write(counter->regs.control_msr,
+					  pmc_control(instance, counter));
+	for_each_counter(counter, program) {
+		struct pmc_tally *tally = &instance->tallies[counter->slot];
+
+		if (!(slots & BIT(counter->slot)))
+			continue;
+		/* A flag left set would interrupt again as soon as the LVT is unmasked. */
+		if (pmc_pmu.overflow_flag)
+			pmc_write(counter->regs.control_msr, pmc_control(instance, counter));
+		/* Keep what a kernel-mode counter has seen of this handler. */
+		if (counter->kernel)
+			pmc_fold(&counter->regs, tally, pmc_rdpmc(counter->regs.rdpmc));
+		pmc_arm(&counter->regs, tally);
+		if (instance->state)
+			pmc_publish_counter(instance->state, counter, tally);
+	}
+	if (instance->state)
+		pmc_publish_sequence(instance);
+	return counters;
+}
+
+static bool any_overflowed(const struct pmc_cpu *cpu)
+{
+	unsigned int number;
+
+	for_each_bit(number, READ_ONCE(cpu->armed))
+		if (pmc_overflowed(&pmc_registers[number], pmc_rdpmc(pmc_registers[number].rdpmc)))
+			return true;
+	return false;
+}
+
+/* Returns how many overflows it served. regs is NULL outside the NMI. */
+int pmc_serve_overflows(struct pmc_cpu *cpu, struct pt_regs *regs)
+{
+	u64 began = rdtsc();
+	int served = 0;
+
+	for (unsigned int round = 0; round < MAX_BACKOFF; round++) {
+		bool counts_kernel = false;
+		u64 counters = 0;
+
+		for (unsigned int target = 0; target < ARRAY_SIZE(cpu->loaded); target++) {
+			for (struct pmc_instance *instance = cpu->loaded[target]; instance;
+			     instance = instance->next_loaded) {
+				counters |= serve_instance(cpu, instance, regs);
+				counts_kernel |= instance->loaded->kernel;
+			}
+		}
+		if (counters && pmc_pmu.global_ack_msr)
+			pmc_write(pmc_pmu.global_ack_msr, counters);
+		pmc_write_lvt(APIC_DM_NMI);
+		served += hweight64(counters);
+
+		/* An overflow while the LVT was masked raised nothing, so look once more. */
+		if (!counts_kernel || !any_overflowed(cpu))
+			break;
+		if (round)
+			back_off(cpu);
+	}
+	if (served) {
+		pmc_expect_pmis(cpu, served - 1);
+		charge(cpu, began);
+	}
+	return served;
+}
+
+static int handle_nmi(unsigned int type, struct pt_regs *regs)
+{
+	struct pmc_cpu *cpu = this_cpu_ptr(&pmc_cpus);
+	int served = 0;
+
+	if (unlikely(READ_ONCE(cpu->busy))) {
+		WRITE_ONCE(cpu->deferred, true);
+		served = any_overflowed(cpu);
+	} else if (READ_ONCE(cpu->ready)) {
+		served = pmc_serve_overflows(cpu, regs);
+	}
+	return served ?: claim_late_pmi(cpu);
+}
+
+/* First, because Intel PT makes perf's handler acknowledge every counter. */
+int pmc_pmi_register(void)
+{
+	return register_nmi_handler(NMI_LOCAL, handle_nmi, NMI_FLAG_FIRST, "rawpmc");
+}
+
+void pmc_pmi_unregister(void)
+{
+	unregister_nmi_handler(NMI_LOCAL, "rawpmc");
+}

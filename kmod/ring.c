@@ -1,0 +1,161 @@
+// SPDX-License-Identifier: MIT OR GPL-2.0-only
+/* The sample rings. Each has one writer at a time: a CPU, or the context's only target. */
+#include <linux/cred.h>
+#include <linux/mm.h>
+#include <linux/sched/signal.h>
+#include <linux/sched/user.h>
+#include <linux/slab.h>
+#include <linux/vmalloc.h>
+
+#include "module.h"
+
+#define RING_FLAGS \
+	(RAWPMC_RING_PER_CPU | RAWPMC_RING_COMPACT | RAWPMC_RING_VALUES | RAWPMC_RING_CALLCHAIN)
+
+static int check_request(const struct pmc_context *context, const struct rawpmc_ioc_ring *request)
+{
+	if (!context->config || !context->config->sampling || context->rings || context->bound)
+		return RAWPMC_REFUSED_STATE;
+	if (request->flags & ~RING_FLAGS)
+		return RAWPMC_REFUSED_FLAGS;
+	if ((request->flags & RAWPMC_RING_COMPACT) &&
+	    ((request->flags & (RAWPMC_RING_VALUES | RAWPMC_RING_CALLCHAIN)) ||
+	     !is_power_of_2(context->config->sampling)))
+		return RAWPMC_REFUSED_FLAGS;
+	if (!is_power_of_2(request->pages) || request->pages > RAWPMC_MAX_RING_PAGES ||
+	    request->watermark > request->pages * PAGE_SIZE || request->depth > RAWPMC_MAX_DEPTH)
+		return RAWPMC_REFUSED_RING_SIZE;
+	return RAWPMC_REFUSED_NOTHING;
+}
+
+/* Against the same per-user sum as perf's and io_uring's buffers. */
+static bool charge(struct pmc_context *context, struct pmc_rings *rings)
+{
+	atomic_long_t *locked = &context->cred->user->locked_vm;
+	unsigned long pages = rings->size >> PAGE_SHIFT;
+
+	if (ns_capable_noaudit(&init_user_ns, CAP_IPC_LOCK))
+		return true;
+	rings->charged_pages = pages;
+	return atomic_long_add_return(pages, locked) <= rlimit(RLIMIT_MEMLOCK) >> PAGE_SHIFT;
+}
+
+static void destroy(struct pmc_context *context, struct pmc_rings *rings)
+{
+	atomic_long_sub(rings->charged_pages, &context->cred->user->locked_vm);
+	vfree(rings->memory);
+	kvfree(rings);
+}
+
+/* A ring that cannot take another record must wake its reader, whatever the watermark. */
+static u32 reachable_watermark(const struct pmc_context *context, const struct pmc_rings *rings,
+			       u32 bytes)
+{
+	u32 largest = sizeof(struct rawpmc_record) / sizeof(u64);
+
+	if (rings->flags & RAWPMC_RING_COMPACT)
+		largest = 1;
+	if (rings->flags & RAWPMC_RING_VALUES)
+		largest += context->config->nr_slots;
+	if (rings->flags & RAWPMC_RING_CALLCHAIN)
+		largest += rings->depth;
+	if (!bytes)
+		return rings->words / 2;
+	return min_t(u32, DIV_ROUND_UP(bytes, sizeof(u64)), rings->words - largest + 1);
+}
+
+int pmc_rings_new(struct pmc_context *context, struct rawpmc_ioc_ring *request)
+{
+	u32 count = request->flags & RAWPMC_RING_PER_CPU ? nr_cpu_ids : 1;
+	u32 data_offset = PAGE_ALIGN(count * sizeof(struct rawpmc_ring_control));
+	u64 ring_size = (u64)request->pages * PAGE_SIZE, size = data_offset + count * ring_size;
+	int reason = check_request(context, request);
+	struct pmc_rings *rings;
+
+	if (!reason &&
+	    size >> PAGE_SHIFT > min(totalram_pages() / 2, ULONG_MAX >> (PAGE_SHIFT + 1)))
+		reason = RAWPMC_REFUSED_RING_SIZE;
+	if (reason)
+		return pmc_refuse(&request->refusal, reason);
+	rings = kvzalloc(struct_size(rings, ring, count), GFP_KERNEL_ACCOUNT);
+	if (!rings)
+		return -ENOMEM;
+	rings->size = size;
+	if (!charge(context, rings)) {
+		destroy(context, rings);
+		return pmc_refuse(&request->refusal, RAWPMC_REFUSED_LOCKED_MEMORY);
+	}
+	rings->memory = vmalloc_user(size);
+	if (!rings->memory) {
+		destroy(context, rings);
+		return -ENOMEM;
+	}
+
+	rings->flags = request->flags;
+	rings->depth = request->depth ?: RAWPMC_MAX_DEPTH;
+	rings->count = count;
+	rings->words = ring_size / sizeof(u64);
+	rings->watermark = reachable_watermark(context, rings, request->watermark);
+	for (u32 i = 0; i < count; i++) {
+		rings->ring[i].control = (struct rawpmc_ring_control *)rings->memory + i;
+		rings->ring[i].data = rings->memory + data_offset + i * ring_size;
+	}
+	request->nr_rings = count;
+	request->data_offset = data_offset;
+	request->map_size = size;
+	/* Pairs with the acquires in device.c: poll and mmap take no lock. */
+	smp_store_release(&context->rings, rings);
+	return 0;
+}
+
+void pmc_rings_free(struct pmc_context *context)
+{
+	if (context->rings)
+		destroy(context, context->rings);
+}
+
+bool pmc_rings_readable(const struct pmc_rings *rings)
+{
+	for (u32 i = 0; i < rings->count; i++)
+		if (READ_ONCE(rings->ring[i].head) - READ_ONCE(rings->ring[i].control->tail) >=
+		    rings->watermark)
+			return true;
+	return false;
+}
+
+/* Once for each position of the reader, so that one that lags costs no further interrupts. */
+static noinline void wake_reader(struct pmc_context *context, struct pmc_ring *ring)
+{
+	u32 tail;
+
+	smp_mb(); /* pairs with the one in device_poll(): it sees our head, or we see its tail */
+	tail = READ_ONCE(ring->control->tail);
+	if (ring->head - tail < context->rings->watermark ||
+	    (ring->woken && ring->woken_at_tail == tail))
+		return;
+	ring->woken = true;
+	ring->woken_at_tail = tail;
+	irq_work_queue(&context->wake_up);
+}
+
+/* Returns false if there is no room. A tail that makes no sense reads as a full ring. */
+bool pmc_ring_write(struct pmc_context *context, const u64 *words, u32 count)
+{
+	struct pmc_rings *rings = context->rings;
+	struct pmc_ring *ring = &rings->ring[rings->count > 1 ? smp_processor_id() : 0];
+	u32 head = ring->head, mask = rings->words - 1;
+	/* Pairs with the reader's release: it has finished with all before tail. */
+	u32 unread = head - smp_load_acquire(&ring->control->tail);
+	bool fits = unread <= rings->words - count;
+
+	if (likely(fits)) {
+		for (u32 i = 0; i < count; i++)
+			ring->data[head++ & mask] = words[i];
+		WRITE_ONCE(ring->head, head);
+		/* Pairs with the reader's acquire: the record is complete. */
+		smp_store_release(&ring->control->head, head);
+	}
+	if (!fits || unread + count >= rings->watermark)
+		wake_reader(context, ring);
+	return fits;
+}
