@@ -9,6 +9,7 @@ enum {
 	OFFCORE_RSP0 = 0x1a6,
 	OFFCORE_RSP1,
 	FIXED_CTR0 = 0x309,
+	PERF_METRICS = 0x329,
 	PERF_CAPABILITIES = 0x345,
 	FIXED_CTR_CTRL = 0x38d,
 	GLOBAL_STATUS,
@@ -34,6 +35,8 @@ enum {
 #define FIXED_ANY	   4
 #define FIXED_PMI	   8
 #define RDPMC_FIXED	   ONE(30)
+#define RDPMC_METRICS	   ONE(29)
+#define GLOBAL_METRICS	   ONE(48)
 #define CAPABLE_FULL_WIDTH ONE(13)
 
 static unsigned int general(const struct pmu *pmu)
@@ -46,9 +49,16 @@ static unsigned int fixed(const struct pmu *pmu)
 	return pmu->efficient && machine.fixed ? E_CORE_FIXED : machine.fixed;
 }
 
+// Linux takes the top-down register for granted on a P-core. It stays as it was written.
+static bool has_metrics(const struct pmu *pmu)
+{
+	return intel_design(pmu) == GOLDEN_COVE;
+}
+
 static uint64_t global_bits(const struct pmu *pmu)
 {
-	return LOW_BITS(general(pmu)) | LOW_BITS(fixed(pmu)) << FIXED_SHIFT;
+	return LOW_BITS(general(pmu)) | LOW_BITS(fixed(pmu)) << FIXED_SHIFT |
+	       (has_metrics(pmu) ? GLOBAL_METRICS : 0);
 }
 
 static uint64_t global_bit(const struct pmu *pmu, unsigned int n)
@@ -71,8 +81,9 @@ static bool owns(uint32_t msr)
 	return msr - PMC0 < MOST_GENERAL || msr - PERFEVTSEL0 < MOST_GENERAL ||
 	       msr - FULL_WIDTH_PMC0 < MOST_GENERAL || msr - FIXED_CTR0 < MOST_GENERAL ||
 	       msr == OFFCORE_RSP0 || msr == OFFCORE_RSP1 || msr == PERF_CAPABILITIES ||
-	       (msr >= FIXED_CTR_CTRL && msr <= GLOBAL_INUSE) || msr == PEBS_ENABLE ||
-	       msr == PEBS_LD_LAT || msr == PEBS_FRONTEND || (msr >= V6_GENERAL0 && msr < V6_END);
+	       msr == PERF_METRICS || (msr >= FIXED_CTR_CTRL && msr <= GLOBAL_INUSE) ||
+	       msr == PEBS_ENABLE || msr == PEBS_LD_LAT || msr == PEBS_FRONTEND ||
+	       (msr >= V6_GENERAL0 && msr < V6_END);
 }
 
 // Which of `count` registers, four addresses apart, this is in version 6's range; or -1.
@@ -144,6 +155,9 @@ static uint64_t *plain_register(struct pmu *pmu, uint32_t msr, uint64_t *valid)
 	case GLOBAL_CTRL:
 		*valid = global_bits(pmu);
 		return &pmu->global_control;
+	case PERF_METRICS:
+		*valid = UINT64_MAX;
+		return has_metrics(pmu) ? &pmu->metrics : NULL;
 	case PEBS_ENABLE:
 		*valid = 0;
 		return &pmu->pebs;
@@ -241,6 +255,8 @@ static bool rdpmc(const struct pmu *pmu, uint32_t index, uint64_t *value)
 		*value = pmu->counter[index].value;
 	else if (index - RDPMC_FIXED < fixed(pmu))
 		*value = pmu->counter[general(pmu) + index - RDPMC_FIXED].value;
+	else if (index == RDPMC_METRICS && has_metrics(pmu))
+		*value = pmu->metrics;
 	else
 		return false;
 	return true;

@@ -73,7 +73,7 @@ static bool read_msr(struct pmu *pmu, uint32_t msr, uint64_t *value)
 	const uint64_t *reg = msr - COUNTER0 < MAX_COUNTERS ? &pmu->counter[msr - COUNTER0].value
 							    : control_register(pmu, msr, &valid);
 
-	pmu->half_written = 0;
+	pmu->just_written = 0;
 	if (reg)
 		*value = *reg;
 	return reg;
@@ -81,16 +81,14 @@ static bool read_msr(struct pmu *pmu, uint32_t msr, uint64_t *value)
 
 static bool write_msr(struct pmu *pmu, uint32_t msr, uint64_t value)
 {
-	bool second = pmu->half_written == msr;
+	bool second = pmu->just_written == msr;
 	uint64_t valid, *reg;
 
-	pmu->half_written = second ? 0 : msr;
+	// Linux clears an idle counter with a single write, which is not the first of a pair.
+	pmu->just_written = machine.drop_second_write && (second || !value) ? 0 : msr;
 	if (msr - COUNTER0 < MAX_COUNTERS) {
 		if (!(second ? machine.drop_second_write : machine.lost_write))
 			pmu_set_counter(pmu, msr - COUNTER0, value);
-		// Once the counter has woken up, it takes any further write too.
-		if (machine.lost_write)
-			pmu->half_written = msr;
 		return true;
 	}
 	reg = control_register(pmu, msr, &valid);

@@ -52,11 +52,11 @@ struct pmu {
 	union {
 		struct {
 			uint64_t global_control, global_status, fixed_control;
-			uint64_t offcore[2], load_latency, front_end, pebs;
+			uint64_t offcore[2], load_latency, front_end, pebs, metrics;
 		};
 		struct {
 			uint64_t escr[0x42], replay_enable, replay_matrix;
-			uint32_t half_written; // the MSR whose first write has just happened
+			uint32_t just_written; // the MSR of the last access, if that was a write
 		};
 	};
 	uint64_t pmi_delay[MAX_THREADS]; // instructions until a late PMI arrives

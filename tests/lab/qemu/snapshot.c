@@ -44,8 +44,8 @@ bool lab_await_job(void)
 	return job_started;
 }
 
-// Linux's 9p driver does not set its device up again after suspend, so from here on the device
-// ignores resets.
+// From here on a reset can only be the end of a suspend. It must not load the kernel afresh, nor
+// reach the 9p devices, which Linux does not set up again.
 bool lab_job_started(void)
 {
 	return job_started;
