@@ -1,15 +1,18 @@
 # SPDX-License-Identifier: MIT OR GPL-2.0-only
 # The commands that use the lab. Each installs what it needs before anything is compiled.
 
-.PHONY: check check-full
+.PHONY: check check-full guest-programs
 
 check check-full:
 	@scripts/install-packages build lab test
 	@tests/check $(if $(filter check-full,$@),--full)
 
-# The lab's own tests use nothing of the product.
-test-programs: $(BUILD)/tests/lab $(BUILD)/tests/lab-loop
+# What tests/check needs inside a guest, which may be a 32-bit one.
+test-programs: guest-programs
+.SECONDEXPANSION:
+guest-programs: examples $$(WORKLOADS) $(addprefix $(BUILD)/tests/,guest lab lab-loop)
 
+# The lab's own tests use nothing of the product.
 $(BUILD)/tests/lab: $(call objects,$(wildcard tests/lab/judge/*.c))
 	@mkdir -p $(@D)
 	$(call say,LD) $(LINK) -o $@ $^ -lcriterion

@@ -10,6 +10,7 @@
 #include "init.h"
 
 #define VIRTIO_9P    "trans=virtio,version=9p2000.L,msize=512000,access=any,"
+#define CERTIFICATES "/etc/ssl/certs"
 #define ANYONE_READS 0555
 
 static void mount_at(const char *target, const char *source, const char *type, unsigned long flags,
@@ -97,5 +98,10 @@ void enter_host_files(const struct job *job)
 		open_way_to(job->share);
 		mount_at(job->share, "share", "9p", 0, VIRTIO_9P "cache=mmap");
 	}
+	if (job->guest_build)
+		mount_at(job->build, job->guest_build, NULL, MS_BIND, NULL);
+	// Criterion's libgit2 would parse these at the start of every test, tripling its cost.
+	if (!access(CERTIFICATES, F_OK))
+		mount_new(CERTIFICATES, "tmpfs");
 	must(chdir(job->directory), job->directory);
 }

@@ -70,6 +70,10 @@ static void take_field(struct job *job, const char *name, char *value)
 		job->module = value;
 	else if (!strcmp(name, "module-arguments"))
 		job->module_arguments = value;
+	else if (!strcmp(name, "build"))
+		job->build = value;
+	else if (!strcmp(name, "guest-build"))
+		job->guest_build = value;
 	else if (!strcmp(name, "time"))
 		job->time = strtoll(value, NULL, 10);
 	else if (!strcmp(name, "visible"))

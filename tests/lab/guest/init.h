@@ -16,6 +16,7 @@ struct words {
 // What tests/lab/run asks for. Paths are the host's, and mean the same in the guest.
 struct job {
 	const char *root, *share, *directory, *module, *module_arguments;
+	const char *build, *guest_build; // the second takes the place of the first
 	long long time;
 	struct words visible, environment, command;
 };

@@ -57,14 +57,14 @@ static void expect_count(uint64_t count, uint64_t known)
 
 Test(perf_stat, counts_a_known_program_by_ring)
 {
-	uint64_t counts[3];
+	uint64_t counts[2];
 
-	count_on(0, "instructions:u,branches:u,cycles:u", counts, 3);
+	// Two at a time, which any machine can do.
+	count_on(0, "instructions:u,cycles:u", counts, 2);
 	expect_count(counts[0], INSTRUCTIONS);
+	expect_count(counts[1], 2 * INSTRUCTIONS);
+	count_on(0, "instructions:k,branches:u", counts, 2);
 	expect_count(counts[1], BRANCHES);
-	expect_count(counts[2], 2 * INSTRUCTIONS);
-	// Apart, because Linux's Pentium 4 driver would give both rings' events one ESCR.
-	count_on(0, "instructions:k", counts, 1);
 	cr_expect_gt(counts[0], 10000, "exec, page faults and exit take more than that");
 	cr_expect_lt(counts[0], INSTRUCTIONS, "the loop is not the kernel's");
 }

@@ -8,6 +8,7 @@ cryptomgr.notests i8042.nokbd i8042.noaux rcupdate.rcu_cpu_stall_timeout=120"
 # Trouble that the kernel reports without a panic.
 readonly KERNEL_TROUBLE='Kernel panic|BUG: |WARNING: (CPU|possible|suspicious|inconsistent)|'\
 'unchecked MSR access|INFO: task .* blocked|detected stall'
+readonly BOOT_SECONDS=600
 readonly KEEP_DAYS=14
 
 # Sets hardware: all of QEMU's arguments that a snapshot depends on.
@@ -56,6 +57,9 @@ check_kernel_log() {
 }
 
 boot_to_snapshot() {
+	# --timeout is for the command.
+	local timeout=$BOOT_SECONDS
+
 	find "$cache"/{qemu,snapshots} -mindepth 1 -maxdepth 1 -mtime "+$KEEP_DAYS" -exec rm -rf {} +
 	LAB_SNAPSHOT="exec:zstd -q1 -o $(printf %q "$1")" emulate "$work"
 	check_kernel_log

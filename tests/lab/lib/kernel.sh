@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT OR GPL-2.0-only
-# shellcheck shell=bash disable=SC2154 # common.sh sets the paths
+# shellcheck shell=bash disable=SC2034,SC2154 # the libraries share variables
 # Kernels for the guests. A kernel is a folder with "image", "headers" and "modules".
 
 # What a guest loads before its command runs; a kernel may have them built in.
@@ -65,7 +65,8 @@ fetch_kernel() {
 	fi
 }
 
-# need_kernel NAME|FOLDER: sets kernel_dir and kernel_release.
+# need_kernel NAME|FOLDER: sets kernel_dir and kernel_release, and what goes with the kernel's
+# word size: guest_root, guest_cc, and guest_build, the folder that the guest sees as build/.
 need_kernel() {
 	local flavour arch=amd64
 
@@ -86,8 +87,13 @@ need_kernel() {
 	fi
 	[[ -f $kernel_dir/image && -f $kernel_dir/headers/include/generated/utsrelease.h ]] ||
 		die "$kernel_dir needs a kernel as 'image' and its build folder as 'headers'"
-	# shellcheck disable=SC2034 # for the callers
 	IFS='"' read -r _ kernel_release _ <"$kernel_dir/headers/include/generated/utsrelease.h"
+	if grep -qx CONFIG_64BIT=y "$kernel_dir/headers/.config"; then
+		guest_root=/ guest_cc=cc guest_build=build
+	else
+		need_i386_root
+		guest_root=$i386_root guest_cc=$i386_root/cc guest_build=build/i386
+	fi
 }
 
 # add_module NAME ROOT: puts a module into an initramfs, listed after those it depends on.
@@ -104,7 +110,7 @@ add_module() {
 }
 
 make_initramfs() {
-	local root=$1.root name bits=-m32
+	local root=$1.root name
 
 	rm -rf "$root"
 	mkdir -p "$root"
@@ -114,8 +120,7 @@ make_initramfs() {
 			add_module "$name" "$root"
 		done
 	fi
-	grep -qx CONFIG_64BIT=y "$kernel_dir/headers/.config" && bits=-m64
-	quietly cc "$bits" -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -O2 -Wall -Wextra -Werror \
+	quietly "$guest_cc" -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -O2 -Wall -Wextra -Werror \
 		-static -s -o "$root/init" "$lab"/guest/*.c
 	(cd "$root" && find . | cpio --quiet -o -H newc -R 0:0) >"$1"
 	rm -r "$root"

@@ -5,17 +5,28 @@
 # Runs may start together, and make must not.
 locked_make() {
 	mkdir -p "$checkout/build"
-	MAKEFLAGS='' quietly flock "$checkout/build/lab.lock" make -s -C "$checkout" -j "$(nproc)" "$@"
+	{
+		flock 9
+		MAKEFLAGS='' quietly make -s -C "$checkout" -j "$(nproc)" "$@"
+	} 9>"$checkout/build/lab.lock"
 }
 
-# Sets module, the path of rawpmc.ko for the kernel in use. Kbuild takes seconds to find
-# nothing to do, so it runs only when a source is newer than its last start.
-need_module() {
-	local dir=build/kmod-$kernel_release
+# Makes targets, by default the library and the tool, for the kernel in use.
+make_for_guest() {
+	if [[ $guest_build == build ]]; then
+		locked_make "$@"
+	else
+		locked_make BUILD="$guest_build" CC="$guest_cc" "$@"
+	fi
+}
+
+# Kbuild takes seconds to find nothing to do, so it runs only when a source is newer than its
+# last start.
+make_module() {
+	local dir=$guest_build/kmod-$kernel_release
 	local stamp=$checkout/$dir/lab.stamp started
 
-	module=$checkout/$dir/rawpmc.ko
-	if [[ -e $module && -e $stamp &&
+	if [[ -e $checkout/$dir/rawpmc.ko && -e $stamp &&
 		-z $(find "$checkout"/{Kbuild,kmod,include} "$kernel_dir/image" -newer "$stamp") ]]; then
 		return
 	fi

@@ -1,0 +1,50 @@
+# SPDX-License-Identifier: MIT OR GPL-2.0-only
+# shellcheck shell=bash disable=SC2154 # common.sh sets the paths
+# A private Debian i386 tree: the root of 32-bit guests, and the sysroot of their programs.
+
+write_compiler() {
+	local root=$1
+
+	cat <<EOF
+#!/bin/sh
+exec gcc-12 -m32 -march=i686 --sysroot="$root" -B"$root/usr/lib/gcc/i686-linux-gnu/12" \\
+	-B"$root/usr/lib/i386-linux-gnu" \\
+	-Wl,-rpath-link,"$root/usr/lib/i386-linux-gnu:$root/lib/i386-linux-gnu" "\$@"
+EOF
+}
+
+fetch_i386_root() {
+	local root=$1 archives=$cache/apt/i386/archives package link
+	shift
+
+	say "fetching Debian's i386 packages"
+	private_apt i386 deb i386
+	rm -rf "$archives"
+	mkdir -p "$root" "$archives/partial"
+	quietly apt-get "${apt_options[@]}" -o Debug::NoLocking=1 install -y --download-only \
+		--no-install-recommends "$@"
+	for package in "$archives"/*.deb; do
+		dpkg-deb -x "$package" "$root"
+	done
+	rm -r "$archives"
+	# The linker must not follow these out of the tree.
+	find "$root" -type l -lname '/*' -name '*.so*' | while read -r link; do
+		ln -sfnr "$root$(readlink "$link")" "$link"
+	done
+	# What the packages' own scripts would have set up.
+	ln -s mawk "$root/usr/bin/awk"
+	cp "$root/usr/share/base-passwd/passwd.master" "$root/etc/passwd"
+	cp "$root/usr/share/base-passwd/group.master" "$root/etc/group"
+	write_compiler "${root%.draft}" >"$root/cc"
+	chmod +x "$root/cc"
+}
+
+# Sets i386_root, whose "cc" compiles for it.
+need_i386_root() {
+	local packages
+
+	mapfile -t packages < <(awk '$1 == "i386" { for (i = 2; i <= NF; i++) print $i }' \
+		"$checkout/scripts/packages")
+	i386_root=$cache/i386/$(cat - "${BASH_SOURCE[0]}" <<<"${packages[*]}" | digest)
+	once "$i386_root" kernels fetch_i386_root "${packages[@]}"
+}
