@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+/* CPUID as real processors answer it, for the module's register checks. */
+#ifndef TESTS_KMOD_CPUS_H
+#define TESTS_KMOD_CPUS_H
+
+#include "family/program.h"
+
+enum known_cpu {
+	CPU_NO_PERFMON,
+	CPU_PENTIUM3,
+	CPU_CORE2,
+	CPU_SKYLAKE,
+	CPU_ALDERLAKE,
+	CPU_LUNARLAKE,
+	CPU_K8,
+	CPU_ZEN3,
+	CPU_ZEN4,
+	CPU_NORTHWOOD,
+	CPU_PRESCOTT,
+	CPU_PRESCOTT_HT,
+	KNOWN_CPUS
+};
+
+/* What the module makes of such a machine when it loads. */
+struct pmc_pmu describe_known_cpu(enum known_cpu cpu);
+
+#endif
