@@ -52,8 +52,9 @@ $(BUILD)/obj/librawpmc.o: $(LIB_OBJECTS)
 $(BUILD)/librawpmc.a: $(BUILD)/obj/librawpmc.o
 	$(call say,AR) $(AR) rcs $@ $<
 
+# nodelete: signal handlers and dispatcher threads may outlive a dlclose.
 $(BUILD)/$(SONAME): $(BUILD)/obj/librawpmc.o
-	$(call say,LD) $(LINK) -shared -Wl,-soname,$(SONAME),-z,defs,-z,now -o $@ $< $(LIB_LIBS)
+	$(call say,LD) $(LINK) -shared -Wl,-soname,$(SONAME),-z,defs,-z,now,-z,nodelete -o $@ $< $(LIB_LIBS)
 
 $(BUILD)/librawpmc.so: $(BUILD)/$(SONAME)
 	$(call say,LN) ln -sf $(SONAME) $@

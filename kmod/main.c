@@ -24,7 +24,8 @@ static struct miscdevice device = {
 
 static void read_cpuid(u32 leaf, u32 subleaf, u32 result[4])
 {
-	cpuid_count(leaf, subleaf, &result[EAX], &result[EBX], &result[ECX], &result[EDX]);
+	cpuid_count(leaf, subleaf, &result[LEAF_EAX], &result[LEAF_EBX], &result[LEAF_ECX],
+		    &result[LEAF_EDX]);
 }
 
 int pmc_describe_this_cpu(struct pmc_pmu *pmu)

@@ -43,20 +43,20 @@ static int amd_describe(struct pmc_pmu *pmu, const struct pmc_cpu_id *id)
 		core->control_bits &= ~SELECT_PIN;
 
 	id->cpuid(0x80000000, 0, leaf);
-	max_extended = leaf[EAX];
+	max_extended = leaf[LEAF_EAX];
 	id->cpuid(0x80000001, 0, leaf);
-	if (leaf[ECX] & BIT(23)) {
+	if (leaf[LEAF_ECX] & BIT(23)) {
 		counters = MAX_CORE_COUNTERS;
 		pmu->count_msr = MSR_CORE_COUNTER;
 		pmu->control_msr = MSR_CORE_SELECT;
 		pmu->msr_step = 2;
 		id->cpuid(0x80000022, 0, leaf);
-		if (max_extended >= 0x80000022 && (leaf[EAX] & BIT(0))) {
+		if (max_extended >= 0x80000022 && (leaf[LEAF_EAX] & BIT(0))) {
 			pmu->version = 2;
 			pmu->global_enable_msr = MSR_GLOBAL_ENABLE;
 			pmu->global_ack_msr = MSR_GLOBAL_ACK;
-			if ((leaf[EBX] & 0xf) < counters)
-				counters = leaf[EBX] & 0xf;
+			if ((leaf[LEAF_EBX] & 0xf) < counters)
+				counters = leaf[LEAF_EBX] & 0xf;
 		}
 	}
 	core->counters = BIT_ULL(counters) - 1;

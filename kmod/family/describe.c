@@ -9,17 +9,17 @@ int pmc_describe(struct pmc_pmu *pmu, struct pmc_cpu_id *id)
 	u32 leaf[4];
 
 	id->cpuid(0, 0, leaf);
-	id->max_leaf = leaf[EAX];
-	memcpy(id->vendor, &leaf[EBX], 4);
-	memcpy(id->vendor + 4, &leaf[EDX], 4);
-	memcpy(id->vendor + 8, &leaf[ECX], 4);
+	id->max_leaf = leaf[LEAF_EAX];
+	memcpy(id->vendor, &leaf[LEAF_EBX], 4);
+	memcpy(id->vendor + 4, &leaf[LEAF_EDX], 4);
+	memcpy(id->vendor + 8, &leaf[LEAF_ECX], 4);
 	id->vendor[12] = 0;
 
 	id->cpuid(1, 0, leaf);
-	id->family = leaf[EAX] >> 8 & 0xf;
-	id->model = (leaf[EAX] >> 4 & 0xf) | (leaf[EAX] >> 12 & 0xf0);
+	id->family = leaf[LEAF_EAX] >> 8 & 0xf;
+	id->model = (leaf[LEAF_EAX] >> 4 & 0xf) | (leaf[LEAF_EAX] >> 12 & 0xf0);
 	if (id->family == 0xf)
-		id->family += leaf[EAX] >> 20 & 0xff;
+		id->family += leaf[LEAF_EAX] >> 20 & 0xff;
 
 	for (unsigned int i = 0; i < ARRAY_SIZE(families); i++) {
 		int variant = families[i]->describe(pmu, id);

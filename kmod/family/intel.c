@@ -95,13 +95,13 @@ static void describe_counters(const struct pmc_pmu *pmu, struct pmc_variant *cor
 	u32 leaf[4];
 
 	id->cpuid(0xa, 0, leaf);
-	general = BIT_ULL(leaf[EAX] >> 8 & 0x1f) - 1;
+	general = BIT_ULL(leaf[LEAF_EAX] >> 8 & 0x1f) - 1;
 	if (pmu->version >= 2)
-		fixed = BIT_ULL(leaf[EDX] & 0x1f) - 1;
+		fixed = BIT_ULL(leaf[LEAF_EDX] & 0x1f) - 1;
 	if (pmu->version >= 5)
-		fixed |= leaf[ECX];
+		fixed |= leaf[LEAF_ECX];
 	core->control_bits = SELECT_FIELDS;
-	if (pmu->version >= 3 && !(leaf[EDX] & BIT(15)))
+	if (pmu->version >= 3 && !(leaf[LEAF_EDX] & BIT(15)))
 		core->control_bits |= SELECT_ANY_THREAD;
 
 	/* Leaf 0xA has only what both core types share; Alder Lake's P-cores have 8 and 4. */
@@ -110,14 +110,14 @@ static void describe_counters(const struct pmc_pmu *pmu, struct pmc_variant *cor
 		fixed = 0xf;
 	}
 	id->cpuid(7, 1, leaf);
-	if (id->max_leaf >= 0x23 && (leaf[EAX] & BIT(8))) {
+	if (id->max_leaf >= 0x23 && (leaf[LEAF_EAX] & BIT(8))) {
 		id->cpuid(0x23, 0, leaf);
-		core->control_bits |= (leaf[EBX] & BIT(0) ? SELECT_UMASK2 : 0) |
-				      (leaf[EBX] & BIT(1) ? SELECT_EQUAL : 0);
-		if (leaf[EAX] & BIT(1)) {
+		core->control_bits |= (leaf[LEAF_EBX] & BIT(0) ? SELECT_UMASK2 : 0) |
+				      (leaf[LEAF_EBX] & BIT(1) ? SELECT_EQUAL : 0);
+		if (leaf[LEAF_EAX] & BIT(1)) {
 			id->cpuid(0x23, 1, leaf);
-			general = leaf[EAX];
-			fixed = leaf[EBX];
+			general = leaf[LEAF_EAX];
+			fixed = leaf[LEAF_EBX];
 		}
 	}
 	/* Further counters have no address before version 6, and the control holds 16 fixed ones.
@@ -153,16 +153,17 @@ static int intel_describe(struct pmc_pmu *pmu, const struct pmc_cpu_id *id)
 	if (strcmp(id->vendor, "GenuineIntel") != 0 || id->max_leaf < 0xa)
 		return -1;
 	id->cpuid(0xa, 0, leaf);
-	if (!(leaf[EAX] & 0xff) || !(leaf[EAX] >> 8 & 0x1f) || !sane_width(leaf[EAX] >> 16 & 0xff))
+	if (!(leaf[LEAF_EAX] & 0xff) || !(leaf[LEAF_EAX] >> 8 & 0x1f) ||
+	    !sane_width(leaf[LEAF_EAX] >> 16 & 0xff))
 		return -1;
 
 	describe_common(pmu);
 	pmu->family = RAWPMC_FAMILY_INTEL;
-	pmu->version = leaf[EAX] & 0xff;
-	pmu->general_width = pmu->fixed_width = leaf[EAX] >> 16 & 0xff;
+	pmu->version = leaf[LEAF_EAX] & 0xff;
+	pmu->general_width = pmu->fixed_width = leaf[LEAF_EAX] >> 16 & 0xff;
 	if (pmu->version >= 2) {
-		if (sane_width(leaf[EDX] >> 5 & 0xff))
-			pmu->fixed_width = leaf[EDX] >> 5 & 0xff;
+		if (sane_width(leaf[LEAF_EDX] >> 5 & 0xff))
+			pmu->fixed_width = leaf[LEAF_EDX] >> 5 & 0xff;
 		pmu->global_enable_msr = MSR_GLOBAL_ENABLE;
 		pmu->global_ack_msr = MSR_GLOBAL_ACK;
 		pmu->fixed_control_msr = MSR_FIXED_CONTROL;
@@ -173,17 +174,17 @@ static int intel_describe(struct pmc_pmu *pmu, const struct pmc_cpu_id *id)
 		pmu->min_arm = 32;
 
 	id->cpuid(1, 0, leaf);
-	if ((leaf[ECX] & BIT(15)) && id->read_msr(MSR_CAPABILITIES, &capabilities) &&
+	if ((leaf[LEAF_ECX] & BIT(15)) && id->read_msr(MSR_CAPABILITIES, &capabilities) &&
 	    (capabilities & BIT(13))) {
 		pmu->flags |= RAWPMC_INFO_FULL_WIDTH;
 		pmu->count_msr = MSR_WIDE_COUNTER;
 	}
 	id->cpuid(7, 0, leaf);
-	if (leaf[EDX] & BIT(15))
+	if (leaf[LEAF_EDX] & BIT(15))
 		pmu->flags |= RAWPMC_INFO_HYBRID;
 	if (id->max_leaf >= 0x1a) {
 		id->cpuid(0x1a, 0, leaf);
-		atom = leaf[EAX] >> 24 == CORE_TYPE_ATOM;
+		atom = leaf[LEAF_EAX] >> 24 == CORE_TYPE_ATOM;
 	}
 
 	variant = atom && (pmu->flags & RAWPMC_INFO_HYBRID);

@@ -122,10 +122,11 @@ static bool is_second_sibling(const struct pmc_cpu_id *id)
 
 	if (id->max_leaf >= 4) {
 		id->cpuid(4, 0, leaf);
-		cores += leaf[EAX] >> 26;
+		cores += leaf[LEAF_EAX] >> 26;
 	}
 	id->cpuid(1, 0, leaf);
-	return (leaf[EDX] & BIT(28)) && (leaf[EBX] >> 16 & 0xff) > cores && (leaf[EBX] >> 24 & 1);
+	return (leaf[LEAF_EDX] & BIT(28)) && (leaf[LEAF_EBX] >> 16 & 0xff) > cores &&
+	       (leaf[LEAF_EBX] >> 24 & 1);
 }
 
 static void split_between_siblings(struct pmc_pmu *pmu, u64 escrs)

@@ -44,10 +44,10 @@ struct pmc_cpu_id {
 };
 
 enum {
-	EAX,
-	EBX,
-	ECX,
-	EDX
+	LEAF_EAX,
+	LEAF_EBX,
+	LEAF_ECX,
+	LEAF_EDX
 };
 
 struct pmc_pmu {
