@@ -19,17 +19,17 @@
 struct event_file;
 struct family;
 struct model;
-struct uarch;
 
 struct rawpmc_pmu {
 	struct rawpmc_pmu_info info;
 	const struct family *family;		      /* NULL without a PMU */
-	const struct uarch *uarch[RAWPMC_CORE_TYPES]; /* names, presets and constraints */
+	const struct model *model[RAWPMC_CORE_TYPES]; /* names, presets and constraints */
 	unsigned int nr_core_types;
 	uint32_t absent_events[RAWPMC_CORE_TYPES]; /* architectural ones, as in CPUID.0AH:EBX */
 	uint64_t last_resort;			   /* counters to use only when nothing else fits */
 	uint64_t thread_counters;		   /* what one thread of a shared core may use */
 	uint64_t thread_aux;
+	bool guessed; /* an unknown model, named for planning: its counters are a guess */
 	struct event_file *files;
 	unsigned int references;
 	char vendor[13];

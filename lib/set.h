@@ -21,9 +21,10 @@ struct event {
 	uint32_t leader;		     /* of its group; itself, outside any */
 	bool leader_samples; /* in a group {a,b}:S, whose other events are only read */
 	bool named;	     /* it was given its name */
-	uint64_t pinned;     /* the counters that it was confined to, or 0 */
 	uint32_t tags_made;  /* uop tags that it sets for others, as the family numbers them */
 	uint32_t tags_read;  /* those that it counts, and leaves to others to set */
+	bool whole_core;     /* where siblings share the registers, it needs those of both */
+	const char *note;    /* a caution that holds whatever the plan */
 	struct demand demand;
 	/* Set by planning. */
 	uint32_t pass;
@@ -49,6 +50,7 @@ struct rawpmc_sampler;
 struct rawpmc_set {
 	struct binding *binding; /* while it is set, events and plan cannot change */
 	struct rawpmc_sampler *sampler;
+	struct rawpmc_set *next_released; /* queues the sets that a signal handler freed */
 	struct rawpmc_pmu *pmu;
 	struct event *events;
 	size_t nr_events;
@@ -59,9 +61,15 @@ struct rawpmc_set {
 	uint64_t pebs_matrix_vert;
 };
 
-/* Releases the binding and the sampler. rawpmc_set_free() calls it first. */
-void set_release_runtime(struct rawpmc_set *set);
+/* Releases the binding and the sampler. False: not now; it calls rawpmc_set_free() later. */
+bool set_release_runtime(struct rawpmc_set *set);
 
+/* 0, or the error for changing a bound set. */
+int set_require_unbound(const struct rawpmc_set *set, struct rawpmc_error *err);
 void set_discard_plan(struct rawpmc_set *set);
+
+/* Appends a copy of an event, with its own strings and ways. */
+int set_append(struct rawpmc_set *set, const struct event *event, struct rawpmc_error *err);
+void set_truncate(struct rawpmc_set *set, size_t nr_events);
 
 #endif

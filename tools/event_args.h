@@ -68,7 +68,8 @@ int event_args_open_pmu(const struct event_args *args, const char *cpu, struct r
 
 void event_args_free(struct event_args *args);
 
-/* Prints an error, and under it text with the position marked. Returns 1 or 2, as above. */
+/* Prints an error, and under it text, if any, with the position marked. Returns 1 or 2, as above.
+ */
 int event_args_report(const struct rawpmc_error *err, const char *text);
 
 /* Prints a warning for each event of a planned set whose count may mislead. */

@@ -3,20 +3,14 @@
 #ifndef LIB_PLAN_DEMAND_H
 #define LIB_PLAN_DEMAND_H
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "../pmu.h"
 
-#include <rawpmc/registers.h>
+/* Resources are the auxiliary registers, and these, which are claimed in the same way. */
+#define RESOURCE_FRONT_END_TAG	  59
+#define RESOURCE_EXECUTION_TAG(n) (60 + (n))
+#define REGISTER_RESOURCES	  LOW_BITS(RESOURCE_FRONT_END_TAG)
 
-/* Resources below RAWPMC_AUXES are registers. These are not, but are claimed in the same way. */
-enum {
-	RESOURCE_FRONT_END_TAG = RAWPMC_AUXES,
-	RESOURCE_EXECUTION_TAG,			    /* four of them */
-	RESOURCE_LINK = RESOURCE_EXECUTION_TAG + 4, /* plus an event's index: ties two counters */
-};
-
-#define MAX_CLAIMS 4
-#define MAX_WAYS   16
+#define MAX_CLAIMS 5
 
 /* Events may share a resource only if they want the same value in it. */
 struct claim {
@@ -27,8 +21,10 @@ struct claim {
 /* One way to count an event: any one of some counters, with all of some claims. */
 struct way {
 	uint64_t counters;
-	uint64_t bars; /* counters that no other event may then use */
+	uint64_t bars;	  /* counters that no other event may then use */
+	uint64_t follows; /* if not 0, the event before it in the set must be on one of these */
 	uint64_t control[RAWPMC_CORE_TYPES];
+	uint64_t resources; /* the claims', as a mask */
 	uint8_t aux; /* the register that feeds the counter, claimed first; or RAWPMC_NO_AUX */
 	uint8_t nr_claims;
 	struct claim claims[MAX_CLAIMS];
@@ -48,17 +44,7 @@ static inline bool same_value(const struct claim *a, const struct claim *b)
 static inline void way_claim(struct way *way, uint32_t resource, uint64_t value)
 {
 	way->claims[way->nr_claims++] = (struct claim){ resource, { value } };
-}
-
-/* The auxiliary registers among its claims. */
-static inline uint64_t way_registers(const struct way *way)
-{
-	uint64_t registers = 0;
-
-	for (unsigned int i = 0; i < way->nr_claims; i++)
-		if (way->claims[i].resource < RAWPMC_AUXES)
-			registers |= 1ULL << way->claims[i].resource;
-	return registers;
+	way->resources |= BIT(resource);
 }
 
 static inline uint64_t demand_counters(const struct demand *demand)
@@ -68,6 +54,15 @@ static inline uint64_t demand_counters(const struct demand *demand)
 	for (unsigned int i = 0; i < demand->nr_ways; i++)
 		counters |= demand->ways[i].counters;
 	return counters;
+}
+
+static inline uint64_t demand_resources(const struct demand *demand)
+{
+	uint64_t resources = 0;
+
+	for (unsigned int i = 0; i < demand->nr_ways; i++)
+		resources |= demand->ways[i].resources;
+	return resources;
 }
 
 #endif

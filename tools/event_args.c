@@ -1,0 +1,144 @@
+// SPDX-License-Identifier: MIT OR GPL-2.0-only
+#include "event_args.h"
+
+#include <stdlib.h>
+
+#include "tool.h"
+
+bool event_args_take(struct event_args *args, int option, const char *text)
+{
+	struct event_arg *given;
+
+	if (option != 'e' && (option < OPTION_HWC || option > OPTION_P4PMV))
+		return false;
+	given = reallocarray(args->given, args->count + 1, sizeof(*given));
+	if (!given)
+		exit(unmet("out of memory"));
+	given[args->count++] = (struct event_arg){ option, text };
+	args->given = given;
+	return true;
+}
+
+void event_args_free(struct event_args *args)
+{
+	free(args->given);
+	*args = (struct event_args){ 0 };
+}
+
+bool event_args_has_events(const struct event_args *args)
+{
+	for (size_t i = 0; i < args->count; i++)
+		if (args->given[i].option == 'e' || args->given[i].option == OPTION_HWC ||
+		    args->given[i].option == OPTION_CONFIG)
+			return true;
+	return false;
+}
+
+int event_args_report(const struct rawpmc_error *err, const char *text)
+{
+	return text ? library_error_in(err, text) : library_error(err);
+}
+
+int event_args_open_pmu(const struct event_args *args, const char *cpu, struct rawpmc_pmu **pmu)
+{
+	struct rawpmc_error err;
+
+	if (rawpmc_pmu_open(cpu, pmu, &err))
+		return library_error(&err);
+	for (size_t i = 0; i < args->count; i++) {
+		if (args->given[i].option == OPTION_EVENTS_FILE &&
+		    rawpmc_pmu_load_events(*pmu, args->given[i].text, &err)) {
+			rawpmc_pmu_close(*pmu);
+			*pmu = NULL;
+			return library_error(&err);
+		}
+	}
+	return STATUS_OK;
+}
+
+/* As in perfex, --p4pe and --p4pmv hold for the events on either side of them. */
+static int apply_replay_tagging(const struct event_args *args, struct rawpmc_set *set, bool *given)
+{
+	static const char *const names[] = { "--p4pe", "--p4pmv" };
+	uint64_t values[2] = { 0 };
+	bool seen[2] = { false };
+	struct rawpmc_error err;
+
+	for (size_t i = 0; i < args->count; i++) {
+		int which = args->given[i].option - OPTION_P4PE;
+
+		if (which < 0)
+			continue;
+		if (seen[which])
+			return bad_input("%s is given twice", names[which]);
+		seen[which] = *given = true;
+		if (parse_number(names[which], args->given[i].text, 0, UINT32_MAX, &values[which]))
+			return STATUS_BAD_INPUT;
+	}
+	if (*given && rawpmc_set_replay_tagging(set, values[0], values[1], &err))
+		return library_error(&err);
+	return STATUS_OK;
+}
+
+static bool has_tagged_event(const struct rawpmc_set *set)
+{
+	struct rawpmc_event_info event = { .size = sizeof(event) };
+
+	for (size_t i = 0; !rawpmc_set_event(set, i, &event); i++)
+		if (event.traits & RAWPMC_TRAIT_TAGGED)
+			return true;
+	return false;
+}
+
+static int add_events(const struct event_args *args, const struct rawpmc_event_options *options,
+		      struct rawpmc_set *set)
+{
+	struct rawpmc_error err;
+	bool tagging = false;
+	int status = apply_replay_tagging(args, set, &tagging);
+
+	for (size_t i = 0; !status && i < args->count; i++) {
+		const struct event_arg *arg = &args->given[i];
+
+		if ((arg->option == 'e' && rawpmc_set_add(set, arg->text, options, &err)) ||
+		    (arg->option == OPTION_HWC &&
+		     rawpmc_set_add_gprofng(set, arg->text, options, &err)))
+			return library_error_in(&err, arg->text);
+		if (arg->option == OPTION_CONFIG &&
+		    rawpmc_set_add_config(set, arg->text, options, &err))
+			return library_error(&err);
+	}
+	if (!status && tagging && !has_tagged_event(set))
+		return bad_input(
+			"--p4pe and --p4pmv tag uops for replay_event, which is not among the events");
+	return status;
+}
+
+int event_args_build(const struct event_args *args, const char *cpu,
+		     const struct rawpmc_event_options *options, struct rawpmc_set **set)
+{
+	struct rawpmc_error err;
+	struct rawpmc_pmu *pmu;
+	int status = event_args_open_pmu(args, cpu, &pmu);
+
+	*set = NULL;
+	if (status)
+		return status;
+	status = rawpmc_set_new(pmu, set, &err) ? library_error(&err)
+						: add_events(args, options, *set);
+	rawpmc_pmu_close(pmu);
+	if (status) {
+		rawpmc_set_free(*set);
+		*set = NULL;
+	}
+	return status;
+}
+
+void event_args_warn(const struct rawpmc_set *set)
+{
+	struct rawpmc_event_info event = { .size = sizeof(event) };
+
+	for (size_t i = 0; !rawpmc_set_event(set, i, &event); i++)
+		if (event.caution)
+			complain("warning: %s: %s", event.name, event.caution);
+}
