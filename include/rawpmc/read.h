@@ -74,6 +74,11 @@ RAWPMC_INLINE uintptr_t rawpmc_inline_thread(void)
 	return thread;
 }
 
+RAWPMC_INLINE uint64_t rawpmc_inline_resolve(const struct rawpmc_reader_slot *slot, uint64_t raw)
+{
+	return ((raw - slot->start) & slot->mask) + slot->base;
+}
+
 /* The module's total. Good only between rawpmc_inline_begin() and a true rawpmc_inline_good(). */
 RAWPMC_INLINE uint64_t rawpmc_inline_total(const struct rawpmc_reader *reader, size_t index)
 {
@@ -87,7 +92,7 @@ RAWPMC_INLINE uint64_t rawpmc_inline_total(const struct rawpmc_reader *reader, s
 #else
 	__asm__ __volatile__("rdpmc" : "=A"(raw) : "c"(slot->index) : "memory");
 #endif
-	return ((raw - slot->start) & slot->mask) + slot->base;
+	return rawpmc_inline_resolve(slot, raw);
 }
 
 /* The module writes its page only on this thread's CPU, so compiler barriers are enough. */
@@ -113,25 +118,48 @@ RAWPMC_INLINE uint64_t rawpmc_inline_count(const struct rawpmc_reader *reader, s
 	return rawpmc_inline_total(reader, index) + offset;
 }
 
+RAWPMC_INLINE int rawpmc_inline_try(const struct rawpmc_reader *reader, unsigned index,
+				    uint64_t *value)
+{
+	uintptr_t thread = rawpmc_inline_thread();
+	uint32_t seen;
+
+	if (__builtin_expect(index >= RAWPMC_MAX_SLOTS || reader->events[index].owner != thread, 0))
+		return 0;
+	seen = rawpmc_inline_begin(reader);
+	*value = rawpmc_inline_count(reader, index);
+	return rawpmc_inline_good(reader, seen);
+}
+
+RAWPMC_INLINE int rawpmc_inline_try_all(const struct rawpmc_reader *reader, uint64_t *values,
+					size_t n)
+{
+	uintptr_t thread = rawpmc_inline_thread();
+	uint32_t seen;
+	size_t i;
+
+	if (__builtin_expect(
+		    n - 1 >= RAWPMC_MAX_SLOTS || reader->events[n - 1].prefix_owner != thread, 0))
+		return 0;
+	seen = rawpmc_inline_begin(reader);
+#pragma GCC unroll 4
+	for (i = 0; i < n; i++)
+		values[i] = rawpmc_inline_count(reader, i);
+	return rawpmc_inline_good(reader, seen);
+}
+
 /* Reads one event, by its index in the set; -EINVAL if there is none such. */
 RAWPMC_INLINE int rawpmc_read_fast(const struct rawpmc_reader *reader, unsigned index,
 				   uint64_t *value)
 {
-	uintptr_t thread = rawpmc_inline_thread();
-	uint64_t slow;
+	/* Two copies, so that only the slow one has its address taken. */
+	uint64_t fast, slow;
 	int ret;
 
-	if (__builtin_expect(index < RAWPMC_MAX_SLOTS && reader->events[index].owner == thread,
-			     1)) {
-		uint32_t seen = rawpmc_inline_begin(reader);
-		uint64_t count = rawpmc_inline_count(reader, index);
-
-		if (__builtin_expect(rawpmc_inline_good(reader, seen), 1)) {
-			*value = count;
-			return 0;
-		}
+	if (__builtin_expect(rawpmc_inline_try(reader, index, &fast), 1)) {
+		*value = fast;
+		return 0;
 	}
-	/* Through a copy, so that the caller's variable can stay in a register. */
 	slow = 0;
 	ret = rawpmc_reader_read(reader, index, &slow);
 	*value = slow;
@@ -142,19 +170,8 @@ RAWPMC_INLINE int rawpmc_read_fast(const struct rawpmc_reader *reader, unsigned 
 RAWPMC_INLINE int rawpmc_read_fast_all(const struct rawpmc_reader *reader, uint64_t *values,
 				       size_t n)
 {
-	uintptr_t thread = rawpmc_inline_thread();
-
-	if (__builtin_expect(
-		    n - 1 < RAWPMC_MAX_SLOTS && reader->events[n - 1].prefix_owner == thread, 1)) {
-		uint32_t seen = rawpmc_inline_begin(reader);
-		size_t i;
-
-#pragma GCC unroll 4
-		for (i = 0; i < n; i++)
-			values[i] = rawpmc_inline_count(reader, i);
-		if (__builtin_expect(rawpmc_inline_good(reader, seen), 1))
-			return 0;
-	}
+	if (__builtin_expect(rawpmc_inline_try_all(reader, values, n), 1))
+		return 0;
 	return rawpmc_reader_read_all(reader, values, n);
 }
 

@@ -107,7 +107,7 @@ struct rawpmc_sampler_options {
 int rawpmc_sampler_new(struct rawpmc_set *set, const struct rawpmc_sampler_options *options,
 		       struct rawpmc_sampler **sampler, struct rawpmc_error *err);
 
-/* For your own event loop: when it is readable, call rawpmc_sampler_poll(sampler, 0). */
+/* For your own event loop, once the set is bound: when it is readable, poll with no wait. */
 int rawpmc_sampler_fd(const struct rawpmc_sampler *sampler);
 
 /*

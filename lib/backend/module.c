@@ -1,0 +1,333 @@
+// SPDX-License-Identifier: MIT OR GPL-2.0-only
+/* The back end that drives /dev/rawpmc. One session is one of the module's contexts. */
+#include "backend/module.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+#include "error.h"
+#include "set.h"
+#include "system.h"
+
+struct context {
+	struct session session;
+	int fd;
+	struct rawpmc_ioc_info info;
+	const struct rawpmc_set *set;
+	const struct rawpmc_bind_options *options;
+	void *map; /* of the rings */
+	size_t map_size;
+	const uint64_t *ring_data;
+	uint32_t ring_words;
+	bool compact;
+};
+
+static struct context *context_of(struct session *session)
+{
+	return (struct context *)session;
+}
+
+static int command(int fd, unsigned long number, void *argument)
+{
+	return ioctl(fd, number, argument) ? -errno : 0;
+}
+
+int module_open(struct rawpmc_ioc_info *info, struct rawpmc_error *err)
+{
+	int fd = open(RAWPMC_DEVICE, O_RDWR | O_CLOEXEC), code;
+
+	*info = (struct rawpmc_ioc_info){ .size = sizeof(*info) };
+	if (fd < 0)
+		return explain_open(errno, err);
+	if (command(fd, RAWPMC_IOC_INFO, info))
+		code = fail(
+			err, EPROTO, RAWPMC_NO_BACKEND,
+			"%s does not answer as the rawpmc module of this release does: reload the module",
+			RAWPMC_DEVICE);
+	else
+		code = check_protocol(info->protocol, err);
+	if (!code)
+		return fd;
+	close(fd);
+	return code;
+}
+
+static bool counts_cpus(const struct context *context)
+{
+	return context->options->target == RAWPMC_CPUS;
+}
+
+static uint32_t config_flags(const struct context *context)
+{
+	uint32_t flags = context->options->flags;
+
+	return (flags & RAWPMC_BIND_EXCLUSIVE ? RAWPMC_CONFIG_EXCLUSIVE : 0) |
+	       (flags & RAWPMC_BIND_WHOLE_CORE ? RAWPMC_CONFIG_WHOLE_CORE : 0);
+}
+
+/* Every set-up request has its refusal right after its size. */
+static int set_up(struct context *context, unsigned long number, void *argument,
+		  struct request request, struct rawpmc_error *err)
+{
+	int code = command(context->fd, number, argument);
+
+	if (!code)
+		return 0;
+	request.info = &context->info;
+	request.set = context->set;
+	request.of_cpu = counts_cpus(context);
+	return explain_refusal(-code, (void *)((uint32_t *)argument + 1), &request, err);
+}
+
+static int open_session(const struct rawpmc_set *set, const struct rawpmc_bind_options *options,
+			struct session **session, struct rawpmc_error *err)
+{
+	struct rawpmc_ioc_info info;
+	struct context *context;
+	int fd = module_open(&info, err);
+
+	if (fd < 0)
+		return fd;
+	context = malloc(sizeof(*context));
+	if (!context) {
+		close(fd);
+		return fail_memory(err);
+	}
+	*context = (struct context){ .session.backend = &module_backend,
+				     .fd = fd,
+				     .info = info,
+				     .set = set,
+				     .options = options };
+	*session = &context->session;
+	return 0;
+}
+
+static void abandon(struct session *session)
+{
+	struct context *context = context_of(session);
+
+	close_descriptor(&context->fd);
+	context->map = NULL;
+}
+
+static void close_session(struct session *session)
+{
+	struct context *context = context_of(session);
+
+	if (context->map)
+		munmap(context->map, context->map_size);
+	close_descriptor(&context->fd);
+	free(context);
+}
+
+static int survey(struct session *session, int32_t id, struct held *held, struct rawpmc_error *err)
+{
+	struct context *context = context_of(session);
+	struct rawpmc_ioc_survey found = {
+		.size = sizeof(found),
+		.target = counts_cpus(context) ? RAWPMC_TARGET_CPU : RAWPMC_TARGET_THREAD,
+		.id = id,
+		.flags = config_flags(context) & RAWPMC_CONFIG_WHOLE_CORE,
+	};
+	int code = set_up(context, RAWPMC_IOC_SURVEY, &found,
+			  (struct request){ .action = "take the PMU", .id = id }, err);
+
+	if (code)
+		return code;
+	for_each_bit(counter, found.held_counters & ~held->counters) {
+		held->counter_holder[counter] = found.counter_holder[counter];
+		held->counter_cpu[counter] = counts_cpus(context) ? id : -1;
+	}
+	for_each_bit(aux, found.held_aux & ~held->aux)
+		held->aux_holder[aux] = found.aux_holder[aux];
+	held->counters |= found.held_counters;
+	held->aux |= found.held_aux;
+	return 0;
+}
+
+static int probe(struct rawpmc_error *err)
+{
+	struct rawpmc_bind_options self = { 0 };
+	struct held held = { 0 };
+	struct session *session;
+	int code = open_session(NULL, &self, &session, err);
+
+	if (code)
+		return code;
+	code = survey(session, 0, &held, err);
+	close_session(session);
+	return code;
+}
+
+static int configure(struct session *session, const struct pass *pass, struct rawpmc_error *err)
+{
+	struct context *context = context_of(session);
+	struct rawpmc_ioc_configure request = {
+		.size = sizeof(request),
+		.flags = config_flags(context),
+		.nr_slots = pass->nr_slots,
+		.slot_size = sizeof(pass->slots[0]),
+		.slots = (uintptr_t)pass->slots,
+	};
+
+	return set_up(context, RAWPMC_IOC_CONFIGURE, &request,
+		      (struct request){ .action = "program the counters", .pass = pass }, err);
+}
+
+static int attach(struct session *session, int32_t id, struct rawpmc_error *err)
+{
+	struct context *context = context_of(session);
+	uint32_t flags = context->options->flags;
+	struct rawpmc_ioc_bind request = {
+		.size = sizeof(request),
+		.target = counts_cpus(context) ? RAWPMC_TARGET_CPU : RAWPMC_TARGET_THREAD,
+		.id = id,
+		.flags = (flags & RAWPMC_BIND_INHERIT ? RAWPMC_TARGET_INHERIT : 0) |
+			 (flags & RAWPMC_BIND_ON_EXEC ? RAWPMC_TARGET_ON_EXEC : 0),
+	};
+
+	return set_up(context, RAWPMC_IOC_BIND, &request,
+		      (struct request){ .action = "attach the counters", .id = id }, err);
+}
+
+static const char *map_state(struct session *session, void *page, uint64_t *counters)
+{
+	struct context *context = context_of(session);
+	struct rawpmc_ioc_info *info = &context->info;
+	const struct rawpmc_state *state = mmap(page, PAGE_BYTES, PROT_READ, MAP_SHARED | MAP_FIXED,
+						context->fd, RAWPMC_MAP_STATE);
+
+	if (state == MAP_FAILED)
+		return "the module's state page could not be mapped";
+	if (state->protocol != RAWPMC_PROTOCOL)
+		return "the module's state page has an unknown layout";
+	if (command(context->fd, RAWPMC_IOC_INFO, info) || !(info->flags & RAWPMC_INFO_RDPMC))
+		return "RDPMC is switched off: see /sys/bus/event_source/devices/cpu*/rdpmc";
+	*counters = info->counters[RAWPMC_CORE_PERFORMANCE];
+	if (info->flags & RAWPMC_INFO_HYBRID)
+		*counters &= info->counters[RAWPMC_CORE_EFFICIENT];
+	return NULL;
+}
+
+static int start(struct session *session)
+{
+	return command(context_of(session)->fd, RAWPMC_IOC_START, NULL);
+}
+
+static int stop(struct session *session)
+{
+	return command(context_of(session)->fd, RAWPMC_IOC_STOP, NULL);
+}
+
+static int read_totals(struct session *session, struct rawpmc_ioc_read *totals)
+{
+	*totals = (struct rawpmc_ioc_read){ .size = sizeof(*totals) };
+	return command(context_of(session)->fd, RAWPMC_IOC_READ, totals);
+}
+
+static uint32_t ring_flags(const struct rawpmc_bind_options *bind,
+			   const struct rawpmc_sampler_options *options)
+{
+	bool one_writer = (bind->target == RAWPMC_SELF || bind->target == RAWPMC_THREAD) &&
+			  !(bind->flags & RAWPMC_BIND_INHERIT);
+
+	return (one_writer ? 0 : RAWPMC_RING_PER_CPU) |
+	       (options->flags & RAWPMC_SAMPLER_COMPACT ? RAWPMC_RING_COMPACT : 0) |
+	       (options->fields & RAWPMC_FIELD_VALUES ? RAWPMC_RING_VALUES : 0) |
+	       (options->fields & RAWPMC_FIELD_CALLCHAIN ? RAWPMC_RING_CALLCHAIN : 0);
+}
+
+static int make_rings(struct session *session, const struct rawpmc_sampler_options *options,
+		      struct rawpmc_error *err)
+{
+	struct context *context = context_of(session);
+	struct rawpmc_ioc_ring rings = {
+		.size = sizeof(rings),
+		.flags = ring_flags(context->options, options),
+		.pages = options->pages,
+		.watermark = options->watermark,
+		.depth = options->depth,
+	};
+	int code = set_up(context, RAWPMC_IOC_RING, &rings,
+			  (struct request){ .action = "make the sample rings" }, err);
+	char *map;
+
+	if (code)
+		return code;
+	map = mmap(NULL, rings.map_size, PROT_READ | PROT_WRITE, MAP_SHARED, context->fd,
+		   RAWPMC_MAP_RINGS);
+	if (map == MAP_FAILED)
+		return fail_system(err, "map the sample rings");
+	context->map = map;
+	context->map_size = rings.map_size;
+	context->ring_data = (const uint64_t *)(map + rings.data_offset);
+	context->ring_words = options->pages * (PAGE_BYTES / sizeof(uint64_t));
+	context->compact = rings.flags & RAWPMC_RING_COMPACT;
+	return rings.nr_rings;
+}
+
+static int descriptor(struct session *session, size_t index)
+{
+	return index ? -1 : context_of(session)->fd;
+}
+
+/* The length of the whole records among the first words. */
+static size_t whole_records(const uint64_t *words, size_t count)
+{
+	size_t length = 0;
+
+	while (count - length >= RECORD_WORDS) {
+		size_t next = record_at(&words[length]).words;
+
+		if (next < RECORD_WORDS || next > count - length)
+			break;
+		length += next;
+	}
+	return length;
+}
+
+static size_t take(struct session *session, unsigned int ring, uint64_t *words, size_t room)
+{
+	struct context *context = context_of(session);
+	struct rawpmc_ring_control *control = (struct rawpmc_ring_control *)context->map + ring;
+	const uint64_t *data = context->ring_data + (size_t)ring * context->ring_words;
+	uint32_t tail = control->tail, first = tail & (context->ring_words - 1);
+	/* Pairs with the release in the module's pmc_ring_write(). */
+	size_t unread = (uint32_t)(__atomic_load_n(&control->head, __ATOMIC_ACQUIRE) - tail);
+	size_t count = MIN(unread, MIN(room, context->ring_words));
+	size_t before_end = MIN(count, context->ring_words - first);
+
+	memcpy(words, data + first, before_end * sizeof(*words));
+	memcpy(words + before_end, data, (count - before_end) * sizeof(*words));
+	if (count < unread && !context->compact)
+		count = whole_records(words, count);
+	/* Pairs with the acquire there: we have finished with all before the new tail. */
+	__atomic_store_n(&control->tail, tail + count, __ATOMIC_RELEASE);
+	return count;
+}
+
+const struct backend module_backend = {
+	.name = "module",
+	.summary = "rawpmc's own kernel module, through " RAWPMC_DEVICE,
+	.abilities = RAWPMC_CAN_COUNT_THREADS | RAWPMC_CAN_COUNT_CPUS | RAWPMC_CAN_RDPMC |
+		     RAWPMC_CAN_SAMPLE | RAWPMC_CAN_MULTIPLEX | RAWPMC_CAN_PLACE,
+	.probe = probe,
+	.open = open_session,
+	.close = close_session,
+	.abandon = abandon,
+	.survey = survey,
+	.attach = attach,
+	.configure = configure,
+	.map_state = map_state,
+	.start = start,
+	.stop = stop,
+	.read = read_totals,
+	.make_rings = make_rings,
+	.descriptor = descriptor,
+	.take = take,
+};

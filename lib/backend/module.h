@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+/* Shared by the files that talk to /dev/rawpmc. */
+#ifndef BACKEND_MODULE_H
+#define BACKEND_MODULE_H
+
+#include "backend/backend.h"
+
+/* Returns a descriptor of a module whose protocol is ours. */
+int module_open(struct rawpmc_ioc_info *info, struct rawpmc_error *err);
+
+/* What a refused request was about. */
+struct request {
+	const char *action; /* as in "cannot ACTION" */
+	const struct rawpmc_ioc_info *info;
+	const struct rawpmc_set *set;
+	const struct pass *pass;
+	bool of_cpu;
+	int32_t id;
+};
+
+/* Each turns a failed call's errno into one line with the cause and the remedy. */
+int explain_open(int code, struct rawpmc_error *err);
+int explain_refusal(int code, const struct rawpmc_refusal *refusal, const struct request *request,
+		    struct rawpmc_error *err);
+
+/* Returns 0 if the module speaks our protocol. */
+int check_protocol(uint32_t protocol, struct rawpmc_error *err);
+
+#endif

@@ -1,0 +1,80 @@
+// SPDX-License-Identifier: MIT OR GPL-2.0-only
+#include "system.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "error.h"
+
+int fail_system(struct rawpmc_error *err, const char *what)
+{
+	int code = errno;
+
+	return fail(err, code, RAWPMC_SYSTEM, "cannot %s: %s%s", what, strerror(code),
+		    code == EMFILE ? "; raise the limit with 'ulimit -n'" : "");
+}
+
+static void read_first_line(const char *path, char *line, size_t size)
+{
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
+	ssize_t length = fd < 0 ? 0 : read(fd, line, size - 1);
+
+	close_descriptor(&fd);
+	line[length > 0 ? length : 0] = '\0';
+	line[strcspn(line, "\n")] = '\0';
+}
+
+bool file_begins(const char *path, const char *text)
+{
+	char line[32];
+
+	read_first_line(path, line, sizeof(line));
+	return !strncmp(line, text, strlen(text));
+}
+
+void process_command(int32_t pid, char command[COMMAND_BYTES])
+{
+	char path[32];
+
+	snprintf(path, sizeof(path), "/proc/%d/comm", pid);
+	read_first_line(path, command, COMMAND_BYTES);
+}
+
+void block_signals(sigset_t *before)
+{
+	sigset_t all;
+
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, before);
+}
+
+int start_thread(pthread_t *thread, const char *name, void *(*run)(void *), void *argument,
+		 struct rawpmc_error *err)
+{
+	sigset_t before;
+	int code;
+
+	block_signals(&before);
+	code = pthread_create(thread, NULL, run, argument);
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	if (code)
+		return fail(err, code, RAWPMC_SYSTEM, "cannot start a thread: %s", strerror(code));
+	pthread_setname_np(*thread, name);
+	return 0;
+}
+
+void nap(void)
+{
+	nanosleep(&(struct timespec){ .tv_nsec = 100000 }, NULL);
+}
+
+void close_descriptor(int *fd)
+{
+	if (*fd >= 0)
+		close(*fd);
+	*fd = -1;
+}

@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+/* Small services of Linux and the C library that the running half of the library needs. */
+#ifndef SYSTEM_H
+#define SYSTEM_H
+
+#include <pthread.h>
+#include <signal.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#include <rawpmc/error.h>
+
+#define PAGE_BYTES	  4096
+#define MAX_CPUS	  8192 /* x86 Linux's own limit */
+#define COMMAND_BYTES	  16
+#define NMI_WATCHDOG_FILE "/proc/sys/kernel/nmi_watchdog"
+
+/* Fails with errno: "cannot WHAT: its text". */
+int fail_system(struct rawpmc_error *err, const char *what);
+
+/* Whether a small file begins with that text. */
+bool file_begins(const char *path, const char *text);
+
+/* The process's name as it set it, or "". */
+void process_command(int32_t pid, char command[COMMAND_BYTES]);
+
+void block_signals(sigset_t *before);
+
+/* A thread that takes none of the program's signals. */
+int start_thread(pthread_t *thread, const char *name, void *(*run)(void *), void *argument,
+		 struct rawpmc_error *err);
+
+/* Sleeps briefly, between looks at something that another thread is about to finish. */
+void nap(void);
+
+/* Closes *fd unless it is negative, and makes it so. */
+void close_descriptor(int *fd);
+
+#endif
