@@ -15,5 +15,6 @@
 #include "count.h"
 #include "read.h"
 #include "sample.h"
+#include "bench.h"
 
 #endif
