@@ -124,12 +124,12 @@ static int check_options(const struct adder *adder, const struct request *reques
 static char *make_label(const struct request *request, const char *name, uint32_t modes)
 {
 	static const char *const suffixes[] = { "", ":u", ":k", ":uk" };
-	bool shown = false;
+	bool shown = !request->label && (request->given & MODE_BITS);
 	char *label;
 
 	/* Modes that a group implied are placed at the event's start. */
-	for_each_bit(mode, request->label ? 0 : request->given & MODE_BITS)
-		shown |= request->at[mode] != request->offset;
+	for_each_bit(mode, request->given & MODE_BITS)
+		shown &= request->at[mode] != request->offset;
 	return asprintf(&label, "%s%s", name, shown ? "" : suffixes[modes]) < 0 ? NULL : label;
 }
 

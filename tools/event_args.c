@@ -34,11 +34,6 @@ bool event_args_has_events(const struct event_args *args)
 	return false;
 }
 
-int event_args_report(const struct rawpmc_error *err, const char *text)
-{
-	return text ? library_error_in(err, text) : library_error(err);
-}
-
 int event_args_open_pmu(const struct event_args *args, const char *cpu, struct rawpmc_pmu **pmu)
 {
 	struct rawpmc_error err;
@@ -141,4 +136,22 @@ void event_args_warn(const struct rawpmc_set *set)
 	for (size_t i = 0; !rawpmc_set_event(set, i, &event); i++)
 		if (event.caution)
 			complain("warning: %s: %s", event.name, event.caution);
+}
+
+int event_args_require_pmu(const char *cpu)
+{
+	struct rawpmc_pmu_info info = { .size = sizeof(info) };
+	struct rawpmc_error err;
+	struct rawpmc_pmu *pmu;
+
+	if (cpu)
+		return STATUS_OK;
+	if (rawpmc_pmu_open(NULL, &pmu, &err))
+		return library_error(&err);
+	rawpmc_pmu_info(pmu, &info);
+	rawpmc_pmu_close(pmu);
+	if (info.family == RAWPMC_FAMILY_NONE)
+		return unmet(
+			"this machine has no PMU: name a CPU, as in --cpu skylake ('rawpmc list --cpus' gives them all)");
+	return STATUS_OK;
 }

@@ -66,11 +66,10 @@ int event_args_build(const struct event_args *args, const char *cpu,
 /* Only opens the PMU and loads the event files. Returns the same. */
 int event_args_open_pmu(const struct event_args *args, const char *cpu, struct rawpmc_pmu **pmu);
 
-void event_args_free(struct event_args *args);
+/* For subcommands that can do without: says to name a CPU if this machine has no PMU. */
+int event_args_require_pmu(const char *cpu);
 
-/* Prints an error, and under it text, if any, with the position marked. Returns 1 or 2, as above.
- */
-int event_args_report(const struct rawpmc_error *err, const char *text);
+void event_args_free(struct event_args *args);
 
 /* Prints a warning for each event of a planned set whose count may mislead. */
 void event_args_warn(const struct rawpmc_set *set);

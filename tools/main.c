@@ -8,6 +8,8 @@
 
 /* In the order that --help shows. */
 static const struct subcommand *const subcommands[] = {
+	&list_command,
+	&plan_command,
 	NULL,
 };
 

@@ -32,6 +32,8 @@ struct subcommand {
 };
 
 /* The table in main.c lists these. */
+extern const struct subcommand list_command;
+extern const struct subcommand plan_command;
 
 /* The end of every table of long options. */
 /* clang-format off */

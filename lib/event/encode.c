@@ -168,7 +168,7 @@ static int confine(const struct encode_job *job, enum attribute attribute, uint6
 	rawpmc_format_registers(counters, 0, wanted, sizeof(wanted));
 	rawpmc_format_registers(legal, 0, list, sizeof(list));
 	return fail_unsupported(job->err, job->request->at[attribute],
-				"counter %s cannot carry %s on %s, only %s can",
+				"counter %s cannot carry %s on %s: it can only use %s",
 				counters ? wanted : "mask 0",
 				job->request->name[0] ? job->request->name : "this event",
 				job->pmu->info.name, list);

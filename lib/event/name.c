@@ -122,8 +122,8 @@ static int parse_perf_letters(struct cursor *in, struct request *request, size_t
 				"'%c' reads two ways: perf's modifier (%s), which rawpmc cannot honour; or libpfm4's, for which write %s",
 				*in->at, modifier->meaning, modifier->other);
 		if (modifier)
-			return fail_here(in, "rawpmc cannot honour perf's modifier '%c' (%s)",
-					 *in->at, modifier->meaning);
+			return fail_here(in, "perf's modifier '%c' (%s) is not supported", *in->at,
+					 modifier->meaning);
 		code = request_set(request, strchr("uU", *in->at) ? ATTR_USER : ATTR_KERNEL, 1,
 				   position(in), in->err);
 		if (code)

@@ -113,7 +113,7 @@ static int parse_group_modifiers(struct cursor *in, struct adder *adder, struct 
 		else
 			code = fail_here(
 				in,
-				"rawpmc cannot honour the modifier '%c' here: a group takes u, k and S, once each",
+				"the modifier '%c' is not supported here: a group takes u, k and S, once each",
 				*in->at);
 	}
 	return code;
@@ -134,7 +134,8 @@ static int parse_members(struct cursor *in, struct adder *adder, const struct re
 			continue;
 		/* As in perf, a group's modes add to those of its events. */
 		for_each_bit(attribute, shared->given)
-			request_imply(&request, attribute, 1);
+			if (!request.value[attribute])
+				request_imply(&request, attribute, 1);
 		code = adder_add(adder, &request);
 	} while (!code && take(in, ','));
 	return code;

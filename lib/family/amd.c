@@ -123,6 +123,9 @@ static int encode(const struct encode_job *job)
 		return fail_input(
 			job->err, job->request->offset,
 			"event 0xfff is Merge, which rawpmc adds by itself to the events that need it");
+	if (__builtin_popcountll(control & SELECT_GUEST_HOST) == 1)
+		job->out->note =
+			"with guest or host alone, it counts only while virtualisation is on";
 	if (info->cpu_family < 0x17 || select_code(control) != CODE_FLOPS) {
 		add_way(job, select_counters(job->pmu->model[0]->design, control), control);
 		return 0;

@@ -176,7 +176,7 @@ static const struct design icelake = {
 	BIG_CORE, .frontend = { 0x01c6 },
 };
 static const struct design golden_cove = {
-	PRESETS(0, 0, 0x81d0, 0x82d0), NAMES(golden_cove_names), .rules = golden_cove_rules,
+	PRESETS(0, 0xe424, 0x81d0, 0x82d0), NAMES(golden_cove_names), .rules = golden_cove_rules,
 	.offcore = { 0x012a, 0x012b }, .load_latency = 0x01cd, .store_sample = 0x02cd,
 	.frontend = { 0x01c6, 0x03c6, 0x40ad, 0x04c2 }, .alone = true,
 };

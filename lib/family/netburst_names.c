@@ -6,8 +6,9 @@
 #include <stdio.h>
 #include <string.h>
 
-#define CCCR_IGNORED (CCCR_ENABLE | BIT(26) | BIT(27) | BIT(31)) /* enable, interrupts, overflow \
-								  */
+#define CCCR_IGNORED                                                                \
+	(CCCR_ENABLE | BIT(26) | BIT(27) | BIT(31)) /* enable, interrupts, overflow \
+						     */
 #define CCCR_VALID ((LOW_BITS(25) & ~LOW_BITS(CCCR_SELECT_SHIFT)) | CCCR_CASCADES)
 #define NR_TAGS	   4
 

@@ -212,6 +212,19 @@ static void add_ways(const struct builder *b, unsigned int escr)
 		finish_way(b, &way);
 }
 
+/* Plain cascades come before extended ones, which not every model has. */
+static void add_all_ways(struct builder b)
+{
+	bool either = b.cascades == CCCR_CASCADES;
+
+	b.cascades = either ? CCCR_CASCADE : b.cascades;
+	for_each_bit(escr, b.choice.escrs)
+		add_ways(&b, escr);
+	b.cascades = CCCR_EXTENDED_CASCADE;
+	for_each_bit(escr, either ? b.choice.escrs : 0)
+		add_ways(&b, escr);
+}
+
 int netburst_encode(const struct encode_job *job)
 {
 	struct builder b = { .job = job };
@@ -235,7 +248,6 @@ int netburst_encode(const struct encode_job *job)
 		job->out->note = "these values are no event that rawpmc knows on that ESCR";
 	else if (!(b.choice.escr >> ESCR_MASK_SHIFT & 0xffff))
 		job->out->note = "its event mask is empty, so it may count nothing";
-	for_each_bit(escr, b.choice.escrs)
-		add_ways(&b, escr);
+	add_all_ways(b);
 	return 0;
 }

@@ -108,16 +108,24 @@ static bool claim(struct search *s, const struct way *way, uint64_t held)
 	return true;
 }
 
+/* Matches afresh, so that the counters go in order, whatever was tried on the way. */
+static bool settle(const struct search *s, struct matching m)
+{
+	m.taken = 0;
+	memset(m.counter, NOBODY, sizeof(m.counter));
+	repair(&m, s->size);
+	for (unsigned int i = 0; i < s->size; i++)
+		s->placement->counter[s->position[i]] = (uint8_t)m.counter[i];
+	return true;
+}
+
 /* NOLINTNEXTLINE(misc-no-recursion): one level for each event */
 static bool place(struct search *s, const struct matching *m, unsigned int event, uint64_t held)
 {
 	const struct demand *demand;
 
-	if (event == s->size) {
-		for (unsigned int i = 0; i < s->size; i++)
-			s->placement->counter[s->position[i]] = (uint8_t)m->counter[i];
-		return true;
-	}
+	if (event == s->size)
+		return !s->placement || settle(s, *m);
 	demand = &s->events[event]->demand;
 	for (unsigned int i = 0; i < demand->nr_ways; i++) {
 		const struct way *way = &demand->ways[i];
@@ -128,7 +136,8 @@ static bool place(struct search *s, const struct matching *m, unsigned int event
 		next = *m;
 		if (!s->limits->unlimited_counters && !narrow(s, &next, event, way))
 			continue;
-		s->placement->way[s->position[event]] = (uint8_t)i;
+		if (s->placement)
+			s->placement->way[s->position[event]] = (uint8_t)i;
 		if (place(s, &next, event + 1, (held | way->resources) & ~s->limits->unlimited))
 			return true;
 	}
@@ -160,7 +169,7 @@ static struct reach reach_of(const struct demand *demand)
 	struct reach reach = { 0 };
 
 	for (const struct way *way = demand->ways; way < demand->ways + demand->nr_ways; way++) {
-		reach.counters |= way->counters | way->bars | way->follows;
+		reach.counters |= way->counters | way->bars;
 		reach.resources |= way->resources;
 	}
 	return reach;
@@ -191,13 +200,17 @@ bool allocate(const struct event *events, const uint32_t *group, size_t size,
 	      const struct limits *limits, struct placement *placement)
 {
 	struct reach reach[RAWPMC_MAX_SLOTS];
-	struct placement unwanted;
-	struct search s = { .limits = limits, .placement = placement ? placement : &unwanted };
+	struct search s = { .limits = limits, .placement = placement };
 
 	if (size > RAWPMC_MAX_SLOTS)
 		return false;
 	for (size_t i = 0; i < size; i++)
 		reach[i] = reach_of(&events[group[i]].demand);
+	/* A cascaded event reaches its source, even where no counter of that could start it. */
+	for (size_t i = 0; i < size; i++)
+		for (size_t j = 0; events[group[i]].demand.ways->follows && j < size; j++)
+			if (group[j] + 1 == group[i])
+				reach[i].counters |= reach[j].counters;
 
 	for (uint64_t left = size ? LOW_BITS(size) : 0; left;) {
 		uint64_t counters, component = first_component(reach, left, &counters);

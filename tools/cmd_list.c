@@ -1,0 +1,195 @@
+// SPDX-License-Identifier: MIT OR GPL-2.0-only
+/* rawpmc list: the events that a CPU can count. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "event_args.h"
+#include "event_text.h"
+#include "tool.h"
+
+struct list_request {
+	struct event_args files;
+	const char *cpu, *pattern;
+	bool json, cpus;
+};
+
+struct listing {
+	json_t *events; /* NULL when printing text */
+	json_t *masks;	/* of the event named below */
+	char event[256];
+	size_t count;
+};
+
+static int print_event(const struct rawpmc_listing *event, void *opaque)
+{
+	struct listing *listing = opaque;
+	char counters[128], aux[256], traits[256];
+	int indent = event->mask && !strcmp(listing->event, event->event) ? 2 : 0;
+
+	if (!event->mask)
+		snprintf(listing->event, sizeof(listing->event), "%s", event->event);
+	listing->count++;
+	rawpmc_format_registers(event->counters, 0, counters, sizeof(counters));
+	rawpmc_format_registers(0, event->aux, aux, sizeof(aux));
+	describe_traits(event->traits, traits, sizeof(traits));
+	printf("%*s%-*s  ", indent, "", 44 - indent, event->name);
+	if (event->traits & RAWPMC_TRAIT_NEEDS_MASK)
+		printf("[%s]\n", traits);
+	else if (event->refusal)
+		printf("[cannot count: %s]\n", event->refusal);
+	else
+		printf("[counters %s%s%s%s%s]\n", counters, *aux ? "; " : "", aux,
+		       *traits ? "; " : "", traits);
+	printf("%*s%s\n", indent + 4, "", event->description);
+	return 0;
+}
+
+/* Every entry's name can be typed as it stands, so an event that needs a mask shows as its masks.
+ */
+static int add_event(const struct rawpmc_listing *event, void *opaque)
+{
+	struct listing *listing = opaque;
+	json_t *object;
+
+	listing->count++;
+	if (!event->mask || strcmp(listing->event, event->event) != 0)
+		listing->masks = NULL;
+	json_array_append_new(listing->masks, json_string(event->mask));
+	if (!event->mask && (event->traits & RAWPMC_TRAIT_NEEDS_MASK))
+		return 0;
+	object = json_pack("{ss ss so so so sb ss*}", "name", event->name, "description",
+			   event->description, "counters", json_registers(event->counters, 0),
+			   "registers", json_registers(0, event->aux), "traits",
+			   json_traits(event->traits), "countable", !event->refusal, "reason",
+			   event->refusal);
+	if (object && !event->mask) {
+		snprintf(listing->event, sizeof(listing->event), "%s", event->event);
+		listing->masks = json_array();
+		json_object_set_new(object, "masks", listing->masks);
+	}
+	return json_array_append_new(listing->events, object)
+		       ? unmet("cannot make JSON of %s", event->name)
+		       : 0;
+}
+
+static json_t *json_attributes(const struct rawpmc_pmu *pmu)
+{
+	struct rawpmc_attribute a = { .size = sizeof(a) };
+	json_t *attributes = json_array();
+
+	for (size_t i = 0; !rawpmc_pmu_attribute(pmu, i, &a); i++)
+		json_array_append_new(attributes, json_pack("{ss ss* ss so}", "name", a.name,
+							    "alias", a.alias, "description",
+							    a.description, "max", json_hex(a.max)));
+	return attributes;
+}
+
+static void print_attributes(const struct rawpmc_pmu *pmu)
+{
+	struct rawpmc_attribute a = { .size = sizeof(a) };
+
+	for (size_t i = 0; !rawpmc_pmu_attribute(pmu, i, &a); i++) {
+		char names[64];
+
+		snprintf(names, sizeof(names), "%s%s%s%s", a.name, a.max == 1 ? "" : "=",
+			 a.alias ? ", " : "", a.alias ?: "");
+		printf("%s  %-18s %s", i ? "" : "\nAttributes, as in EVENT:name=value:\n", names,
+		       a.description);
+		if (a.max > 1 && a.max <= UINT16_MAX && strcmp(a.name, "counter") != 0)
+			printf(" (0 to %" PRIu64 ")", a.max);
+		putchar('\n');
+	}
+}
+
+static int list_events(const struct list_request *request, const struct rawpmc_pmu *pmu)
+{
+	struct listing listing = { .events = request->json ? json_array() : NULL };
+	struct rawpmc_error err;
+	int code = rawpmc_pmu_walk_events(pmu, request->files.count ? RAWPMC_SOURCE_FILE : 0,
+					  request->pattern, request->json ? add_event : print_event,
+					  &listing, &err);
+
+	if (code) {
+		json_decref(listing.events);
+		return code > 0 ? code : library_error(&err);
+	}
+	if (request->json)
+		return print_json(stdout, json_pack("{so so}", "events", listing.events,
+						    "attributes", json_attributes(pmu)));
+	if (!request->pattern)
+		print_attributes(pmu);
+	else if (!listing.count)
+		complain("no event's name contains '%s'", request->pattern);
+	return STATUS_OK;
+}
+
+static int list_cpus(bool json)
+{
+	json_t *cpus = json ? json_array() : NULL;
+
+	for (size_t i = 0; rawpmc_cpu_name(i); i++) {
+		if (json)
+			json_array_append_new(cpus, json_string(rawpmc_cpu_name(i)));
+		else
+			puts(rawpmc_cpu_name(i));
+	}
+	return json ? print_json(stdout, json_pack("{so}", "cpus", cpus)) : STATUS_OK;
+}
+
+static int parse_arguments(int argc, char **argv, struct list_request *request)
+{
+	static const struct option names[] = {
+		{ "events-file", required_argument, NULL, OPTION_EVENTS_FILE },
+		{ "cpu", required_argument, NULL, 'c' },
+		{ "cpus", no_argument, NULL, 'C' },
+		{ "json", no_argument, NULL, 'j' },
+		LAST_OPTIONS,
+	};
+	int option;
+
+	while ((option = next_option(&list_command, argc, argv, "", names)) != OPTIONS_DONE) {
+		if (option == 'c')
+			request->cpu = optarg;
+		else if (option == 'C')
+			request->cpus = true;
+		else if (option == 'j')
+			request->json = true;
+		else if (!event_args_take(&request->files, option, optarg))
+			return STATUS_BAD_INPUT;
+	}
+	request->pattern = argv[optind];
+	return argc - optind > 1
+		       ? bad_input("list takes one pattern, and '%s' is a second", argv[optind + 1])
+		       : STATUS_OK;
+}
+
+static int run(int argc, char **argv)
+{
+	struct list_request request = { 0 };
+	struct rawpmc_pmu *pmu = NULL;
+	int status = parse_arguments(argc, argv, &request);
+
+	if (!status && !request.cpus && !request.files.count)
+		status = event_args_require_pmu(request.cpu);
+	if (!status && request.cpus)
+		status = list_cpus(request.json);
+	else if (!status)
+		status = event_args_open_pmu(&request.files, request.cpu, &pmu)
+				 ?: list_events(&request, pmu);
+	rawpmc_pmu_close(pmu);
+	event_args_free(&request.files);
+	return status;
+}
+
+const struct subcommand list_command = {
+	.name = "list",
+	.summary = "List events, with their masks, legal counters and attributes",
+	.arguments = "[--cpu NAME] [--events-file PATH] [--json] [PATTERN]",
+	.options =
+		"      --cpu NAME        list for this CPU, not this machine\n"
+		"      --cpus            list the names that --cpu takes\n"
+		"      --events-file F   list the events of Intel's JSON file, or folder, instead\n"
+		"      --json            print JSON\n",
+	.example = "rawpmc list --cpu skylake mem_load",
+	.run = run,
+};
