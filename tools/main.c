@@ -8,9 +8,16 @@
 
 /* In the order that --help shows. */
 static const struct subcommand *const subcommands[] = {
+	/* clang-format off */
+	&info_command,
 	&list_command,
 	&plan_command,
+	&stat_command,
+	&record_command,
+	&report_command,
+	&revoke_command,
 	NULL,
+	/* clang-format on */
 };
 
 static void print_overview(FILE *out)

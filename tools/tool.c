@@ -8,6 +8,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "text.h"
+
 /* Bytes shown on either side of a marked position. */
 #define CONTEXT 60
 
@@ -78,7 +80,7 @@ void print_help(const struct subcommand *command)
 {
 	printf("Usage: rawpmc %s %s\n\n%s.\n\nOptions:\n%s", command->name, command->arguments,
 	       command->summary, command->options);
-	printf("  -h, --help            show this help\n\nExample:\n  %s\n", command->example);
+	printf("  -h, --help              show this help\n\nExample:\n  %s\n", command->example);
 }
 
 int next_option(const struct subcommand *command, int argc, char **argv, const char *letters,
@@ -116,6 +118,24 @@ int parse_number(const char *option, const char *text, uint64_t min, uint64_t ma
 	return STATUS_OK;
 }
 
+int close_output(FILE *out, const char *path)
+{
+	bool failed = ferror(out);
+
+	if (fclose(out) || failed)
+		return unmet("cannot write %s: %s", path, strerror(errno));
+	return STATUS_OK;
+}
+
+json_t *json_text(const char *bytes)
+{
+	char *text = printable(bytes);
+	json_t *string = json_string(text);
+
+	free(text);
+	return string;
+}
+
 json_t *json_hex(uint64_t value)
 {
 	return json_sprintf("0x%" PRIx64, value);
@@ -125,7 +145,7 @@ int print_json(FILE *out, json_t *object)
 {
 	if (!object)
 		return unmet("cannot make JSON: out of memory, or a name is not UTF-8");
-	json_dumpf(object, out, JSON_INDENT(2) | JSON_REAL_PRECISION(15));
+	json_dumpf(object, out, JSON_INDENT(2) | JSON_DIGITS);
 	fputc('\n', out);
 	json_decref(object);
 	return STATUS_OK;

@@ -25,7 +25,7 @@ struct subcommand {
 	const char *name;
 	const char *summary;   /* one line, no full stop */
 	const char *arguments; /* what follows the name in the usage line */
-	const char *options;   /* whole lines, the descriptions starting in column 24 */
+	const char *options;   /* whole lines, the descriptions starting in column 26 */
 	const char *example;   /* one command line */
 	/* argv[0] is the subcommand's name. Returns the exit status. */
 	int (*run)(int argc, char **argv);
@@ -34,6 +34,11 @@ struct subcommand {
 /* The table in main.c lists these. */
 extern const struct subcommand list_command;
 extern const struct subcommand plan_command;
+extern const struct subcommand info_command;
+extern const struct subcommand stat_command;
+extern const struct subcommand record_command;
+extern const struct subcommand report_command;
+extern const struct subcommand revoke_command;
 
 /* The end of every table of long options. */
 /* clang-format off */
@@ -64,6 +69,14 @@ int library_error_in(const struct rawpmc_error *err, const char *text);
 /* Parses an option's decimal or 0x argument. Returns an exit status. */
 int parse_number(const char *option, const char *text, uint64_t min, uint64_t max, uint64_t *value);
 
+/* Closes a file that was written. Returns an exit status. */
+int close_output(FILE *out, const char *path);
+
+/* Real numbers without the noise of their last bits. */
+#define JSON_DIGITS JSON_REAL_PRECISION(15)
+
+/* A name from outside, made printable. */
+json_t *json_text(const char *bytes);
 json_t *json_hex(uint64_t value);
 /* Prints the object and releases it. Returns an exit status. */
 int print_json(FILE *out, json_t *object);

@@ -1,0 +1,135 @@
+// SPDX-License-Identifier: MIT OR GPL-2.0-only
+/* rawpmc stat: counts events over a command, running programs or whole CPUs. */
+#include <string.h>
+
+#include "stat/session.h"
+
+#define MAX_INTERVAL_MS 86400000
+#define MAX_REPEATS	1000000
+
+enum {
+	OPTION_PASSES = 256,
+	OPTION_MULTIPLEX,
+	OPTION_PER_THREAD,
+	OPTION_APPEND
+};
+
+static int take_option(struct session *session, int option)
+{
+	switch (option) {
+	case 'I':
+		return parse_number("-I", optarg, 1, MAX_INTERVAL_MS, &session->interval_ms);
+	case 'r':
+		return parse_number("-r", optarg, 0, MAX_REPEATS, &session->repeats);
+	case 'x':
+		session->output.separator = strcmp(optarg, "\\t") ? optarg : "\t";
+		return *optarg ? STATUS_OK : bad_input("-x needs a separator, such as -x,");
+	case 'j':
+		session->output.json = true;
+		break;
+	case 'A':
+		session->per_cpu = true;
+		break;
+	case OPTION_PER_THREAD:
+		session->per_thread = true;
+		break;
+	case OPTION_PASSES:
+		session->passes = true;
+		break;
+	case OPTION_MULTIPLEX:
+		session->measure.bind_flags |= RAWPMC_BIND_MULTIPLEX;
+		break;
+	case OPTION_APPEND:
+		session->output.append = true;
+		break;
+	default:
+		return measure_take_option(&session->measure, option);
+	}
+	return STATUS_OK;
+}
+
+static int check_combination(const struct session *session)
+{
+	const struct measure *measure = &session->measure;
+	bool reruns = session->passes || session->output.repeated;
+
+	if (session->output.json && session->output.separator)
+		return bad_input("choose one of -x and --json");
+	if (session->passes && measure->bind_flags & RAWPMC_BIND_MULTIPLEX)
+		return bad_input("choose one of --passes and --multiplex");
+	if (reruns && !measure->command)
+		return bad_input("-r and --passes need a command to run again");
+	if (reruns && session->interval_ms)
+		return bad_input("-I follows a single run, so it cannot go with -r or --passes");
+	if (session->per_cpu && !measure->on_cpus)
+		return bad_input("rows for each CPU need -a or -C");
+	if (session->per_thread && (measure->on_cpus || is_command(measure->targets.items[0])))
+		return bad_input("--per-thread needs -p or -t");
+	if (session->output.by_row && measure->bind_flags & RAWPMC_BIND_EXCLUSIVE)
+		return bad_input(
+			"each row uses the PMU by itself, so rows cannot go with --exclusive");
+	return STATUS_OK;
+}
+
+static int parse_arguments(struct session *session, int argc, char **argv)
+{
+	static const struct option names[] = {
+		MEASURE_LONG_OPTIONS,
+		{ "interval-print", required_argument, NULL, 'I' },
+		{ "repeat", required_argument, NULL, 'r' },
+		{ "field-separator", required_argument, NULL, 'x' },
+		{ "json", no_argument, NULL, 'j' },
+		{ "no-aggr", no_argument, NULL, 'A' },
+		{ "per-cpu", no_argument, NULL, 'A' },
+		{ "per-thread", no_argument, NULL, OPTION_PER_THREAD },
+		{ "passes", no_argument, NULL, OPTION_PASSES },
+		{ "multiplex", no_argument, NULL, OPTION_MULTIPLEX },
+		{ "append", no_argument, NULL, OPTION_APPEND },
+		LAST_OPTIONS,
+	};
+	int option;
+
+	while ((option = next_option(&stat_command, argc, argv, MEASURE_SHORT_OPTIONS "I:r:x:jA",
+				     names)) != OPTIONS_DONE) {
+		if (take_option(session, option))
+			return STATUS_BAD_INPUT;
+	}
+	session->output.path = session->measure.output;
+	session->output.repeated = session->repeats != 1;
+	session->output.by_row = session->per_cpu || session->per_thread;
+	return measure_take_command(&session->measure, argc, argv) ?: check_combination(session);
+}
+
+static int run_stat(int argc, char **argv)
+{
+	struct session session = { .repeats = 1 };
+	int status = STATUS_OWN_FAILURE;
+
+	if (!parse_arguments(&session, argc, argv) && !session_plan(&session) &&
+	    !output_open(&session.output) && !measure_begin(&session.measure))
+		status = session_run(&session) ?: session.command_status;
+	if (output_close(&session.output))
+		status = STATUS_OWN_FAILURE;
+	session_release(&session);
+	measure_end(&session.measure);
+	return status;
+}
+
+const struct subcommand stat_command = {
+	.name = "stat",
+	.summary = "Count events over a command, a running program or whole CPUs",
+	.arguments = "[EVENTS] [-a | -C LIST | -p PID] [OPTION...] [-- COMMAND]",
+	.options = MEASURE_OPTIONS_HELP
+	"      --passes            rerun the command for events that do not fit together\n"
+	"      --multiplex         have them take turns instead, and scale their counts\n"
+	"  -I, --interval-print MS print the counts of every MS milliseconds\n"
+	"  -r, --repeat N          show the mean and spread of N runs; 0: until Ctrl-C\n"
+	"  -A, --per-cpu           with -a or -C: a row for each CPU\n"
+	"      --per-thread        with -p or -t: a row for each thread\n"
+	"  -x, --field-separator S print perf's CSV columns, and the status\n"
+	"  -j, --json              print one JSON object\n"
+	"  -o, --output FILE       instead of standard error; %h is the host, %p the process\n"
+	"      --append            add to that file\n",
+	.example = "rawpmc stat -e cycles,instructions -- gzip -k big.tar",
+	.run = run_stat,
+};

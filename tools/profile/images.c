@@ -1,0 +1,166 @@
+// SPDX-License-Identifier: MIT OR GPL-2.0-only
+#include "images.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <string.h>
+#include <sys/utsname.h>
+
+#include "elf_file.h"
+#include "kernel.h"
+
+/* One path may stand for several builds in one recording. */
+static struct image *get_image(struct images *images, const char *path, const struct build_id *id)
+{
+	size_t length = strlen(path);
+	char *key = zeroed(sizeof(id->bytes) + length + 1, 1);
+	struct image *image;
+
+	if (id)
+		memcpy(key, id->bytes, sizeof(id->bytes));
+	memcpy(key + sizeof(id->bytes), path, length + 1);
+	image = table_get(&images->by_identity, key, sizeof(id->bytes) + length);
+	free(key);
+	if (!image->path)
+		image_init(image, path);
+	return image;
+}
+
+static struct image *get_kernel_image(struct images *images, const char *name)
+{
+	struct image *image = get_image(images, name, NULL);
+
+	image->kernel = true;
+	return image;
+}
+
+void images_init(struct images *images, const struct reader *reader, const char *kallsyms)
+{
+	*images = (struct images){ reader, kallsyms, .by_identity = TABLE_OF(struct image) };
+	images->nowhere = get_image(images, UNKNOWN_NAME, NULL);
+	images->kernel = get_kernel_image(images, KERNEL_IMAGE);
+}
+
+void images_release(struct images *images)
+{
+	table_clear(&images->by_identity, image_release);
+	free(images->anchor);
+}
+
+/* perf names a module by its file, kallsyms as "[name_with_underscores]". */
+static struct image *get_module(struct images *images, const char *path)
+{
+	const char *file = basename(path);
+	char *name = path[0] == '[' ? formatted("%s", path)
+				    : formatted("[%.*s]", (int)strcspn(file, "."), file);
+	struct image *image;
+
+	for (char *dash = name; (dash = strchr(dash, '-'));)
+		*dash = '_';
+	image = get_kernel_image(images, name);
+	free(name);
+	return image;
+}
+
+struct image *image_of_mapping(struct images *images, const struct mapping_record *mapping)
+{
+	const struct build_id *listed;
+	struct image *image;
+
+	if (!mapping->kernel) {
+		image = get_image(images, mapping->path, &mapping->build_id);
+	} else if (!strncmp(mapping->path, KERNEL_IMAGE, strlen(KERNEL_IMAGE))) {
+		image = images->kernel;
+		free(images->anchor);
+		images->anchor = must(strdup(mapping->path + strlen(KERNEL_IMAGE)));
+		images->anchor_address = mapping->offset;
+	} else {
+		image = get_module(images, mapping->path);
+	}
+	listed = table_find(&images->reader->build_id_of_path, image->path, strlen(image->path));
+	image->build_id = listed && !mapping->build_id.size ? *listed : mapping->build_id;
+	return image;
+}
+
+static bool recorded_kernel_is_running(const struct images *images)
+{
+	struct build_id id = running_kernel_build_id();
+	const char *release = images->reader->os_release;
+	struct utsname system;
+
+	uname(&system);
+	return build_ids_agree(&id, &images->kernel->build_id) &&
+	       (!release || !strcmp(release, system.release));
+}
+
+/* Returns what is wrong, or NULL. */
+static const char *read_kernel_symbols(struct images *images, FILE *file)
+{
+	struct kernel_symbol symbol;
+	uint64_t shift;
+
+	if (!skip_to_kernel_symbol(file, images->anchor, &symbol))
+		return "the list of symbols does not fit the recording";
+	if (!symbol.address)
+		return "their addresses are hidden from this user (kernel.kptr_restrict)";
+	shift = images->anchor_address - symbol.address;
+
+	do {
+		/* A kernel that has moved was booted again, and its modules lie anywhere. */
+		if (!strchr("tTwW", symbol.type) || (symbol.module[0] && shift))
+			continue;
+		image_add_symbol(symbol.module[0] ? get_module(images, symbol.module)
+						  : images->kernel,
+				 symbol.address + shift, 0, must(strdup(symbol.name)),
+				 isupper(symbol.type) ? RANK_GLOBAL : RANK_LOCAL);
+	} while (next_kernel_symbol(file, &symbol));
+	return NULL;
+}
+
+static const char *load_kernel_symbols(struct images *images)
+{
+	const char *problem;
+	FILE *file;
+
+	if (!images->anchor || !images->anchor_address)
+		return "the recording does not say where the kernel lay";
+	if (!images->kallsyms && !recorded_kernel_is_running(images))
+		return "another kernel is running; pass --kallsyms a copy of the recorded one's " KALLSYMS;
+	file = fopen(images->kallsyms ?: KALLSYMS, "re");
+	if (!file)
+		return strerror(errno);
+	problem = read_kernel_symbols(images, file);
+	fclose(file);
+	return problem;
+}
+
+/* One list holds the symbols of the kernel and of all its modules. */
+static void load_kernel(struct images *images)
+{
+	const char *problem = load_kernel_symbols(images);
+
+	if (problem)
+		images->kernel->problem = must(strdup(problem));
+	for (size_t i = 0; i < images->by_identity.values.count; i++) {
+		struct image *image = images->by_identity.values.items[i];
+
+		if (image->kernel) {
+			image_sort_symbols(image);
+			image->loaded = true;
+		}
+	}
+}
+
+struct symbol *resolve(struct images *images, struct image *image, uint64_t place)
+{
+	if (image->kernel) {
+		if (!image->loaded)
+			load_kernel(images);
+		return image_symbol_at(image, place);
+	}
+	/* Memory with no file is called "[stack]", "//anon" and the like. */
+	if (!image->loaded && image->path[0] == '/' && image->path[1] != '/')
+		load_elf_symbols(image);
+	image->loaded = true;
+	return symbol_at_file_offset(image, place);
+}

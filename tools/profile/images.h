@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+/* All the images that a recording names. Each loads its symbols when a sample first needs them. */
+#ifndef TOOL_IMAGES_H
+#define TOOL_IMAGES_H
+
+#include "image.h"
+#include "reader.h"
+
+struct images {
+	const struct reader *reader;
+	const char *kallsyms; /* NULL: the running kernel's, if it is the recorded one */
+	struct table by_identity;
+	struct image *nowhere; /* for addresses in no mapping */
+	struct image *kernel;
+	/* A kernel symbol and its address in the recording, which tell how far the kernel has
+	 * moved. */
+	char *anchor;
+	uint64_t anchor_address;
+};
+
+void images_init(struct images *images, const struct reader *reader, const char *kallsyms);
+void images_release(struct images *images);
+
+struct image *image_of_mapping(struct images *images, const struct mapping_record *mapping);
+
+/* place is an offset in a file, or an address in the kernel. */
+struct symbol *resolve(struct images *images, struct image *image, uint64_t place);
+
+#endif

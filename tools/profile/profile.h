@@ -1,0 +1,53 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+/* A recording summed up by distinct stack, and the ways to print it. */
+#ifndef TOOL_PROFILE_H
+#define TOOL_PROFILE_H
+
+#include <jansson.h>
+
+#include "history.h"
+
+struct weight {
+	uint64_t samples;
+	uint64_t count; /* of events: the sum of the samples' periods */
+};
+
+struct stack {
+	size_t event, depth;
+	uint32_t pid, tid;
+	const char *thread;
+	struct symbol *frames[]; /* innermost first; at least one */
+};
+
+struct profile {
+	struct reader *reader;
+	struct images images;
+	struct history *history;
+	struct table stacks;   /* from a stack to its weight */
+	struct weight *totals; /* by event */
+	uint64_t lost, throttlings;
+	struct stack *scratch;
+};
+
+/* Check the error of the result's reader. kallsyms may be NULL. */
+struct profile *profile_read(FILE *file, const char *kallsyms);
+void profile_free(struct profile *profile);
+
+/* Calls visit for each stack of the event. */
+void profile_walk(const struct profile *profile, size_t event,
+		  void (*visit)(const struct stack *stack, struct weight weight, void *context),
+		  void *context);
+
+static inline double percent_of(uint64_t part, uint64_t whole)
+{
+	return whole ? 100.0 * (double)part / (double)whole : 0;
+}
+
+/* Rows under least_percent are summed up in one. */
+void print_tables(FILE *out, const struct profile *profile, size_t event, double least_percent);
+json_t *tables_as_json(const struct profile *profile, size_t event);
+
+void print_folded(FILE *out, const struct profile *profile, size_t event);
+void print_flame_graph(FILE *out, const struct profile *profile, size_t event);
+
+#endif

@@ -1,0 +1,56 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+/* Reads perf.data, ours or perf's, a record at a time. It trusts nothing in the file. */
+#ifndef TOOL_READER_H
+#define TOOL_READER_H
+
+#include <stdio.h>
+
+#include "perf_data.h"
+#include "table.h"
+
+struct recorded_event {
+	char *name;
+	struct perf_event_attr attr;
+};
+
+struct record {
+	uint32_t type; /* PERF_RECORD_*; both kinds of mapping are MMAP */
+	uint64_t time;
+	union {
+		struct sample_record sample;
+		struct mapping_record mapping;
+		struct name_record name;
+		struct fork_record fork;
+		uint64_t lost;
+	};
+};
+
+struct reader {
+	FILE *file;
+	uint64_t file_size, position;
+	struct file_header header;
+	ARRAY(struct recorded_event) events;
+	struct table event_of_id;
+	struct table build_id_of_path;
+	char *os_release;   /* or NULL */
+	char *command_line; /* or NULL */
+	char error[200];    /* follows the file's name in a message; empty while all is well */
+	uint64_t body[UINT16_MAX / sizeof(uint64_t) + 1];
+};
+
+/* Check the result's error. The file stays the caller's. */
+struct reader *reader_new(FILE *file);
+void reader_free(struct reader *reader);
+
+/*
+ * Passes on the samples, or else all other records. A record lasts as long as that call. False
+ * after an error, which visit may raise too.
+ */
+bool reader_walk(struct reader *reader, bool samples,
+		 void (*visit)(const struct record *record, void *context), void *context);
+
+/* Keeps the first error. Returns false. */
+bool reader_fail(struct reader *reader, const char *format, ...)
+	__attribute__((format(printf, 2, 3)));
+
+#endif

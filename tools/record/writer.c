@@ -1,0 +1,396 @@
+// SPDX-License-Identifier: MIT OR GPL-2.0-only
+#include "writer.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/param.h>
+#include <sys/utsname.h>
+#include <time.h>
+#include <unistd.h>
+
+#include <rawpmc/version.h>
+
+#define MOST_PENDING (1 << 20)
+
+/* An older perf refuses an attr that is larger than its own. This size has the clock in it. */
+#define ATTR_SIZE PERF_ATTR_SIZE_VER5
+
+static void put(struct bytes *bytes, const void *data, size_t size)
+{
+	if (!size)
+		return;
+	if (bytes->size + size > bytes->capacity) {
+		bytes->capacity = 2 * (bytes->size + size);
+		bytes->data = must(realloc(bytes->data, bytes->capacity));
+	}
+	memcpy(bytes->data + bytes->size, data, size);
+	bytes->size += size;
+}
+
+static void put_u32(struct bytes *bytes, uint32_t value)
+{
+	put(bytes, &value, sizeof(value));
+}
+
+static void put_u64(struct bytes *bytes, uint64_t value)
+{
+	put(bytes, &value, sizeof(value));
+}
+
+static size_t padded_size(const char *text)
+{
+	return roundup(strlen(text) + 1, sizeof(uint64_t));
+}
+
+static void put_padded(struct bytes *bytes, const char *text)
+{
+	put(bytes, text, strlen(text));
+	put(bytes, &(uint64_t){ 0 }, padded_size(text) - strlen(text));
+}
+
+static void put_sized_string(struct bytes *bytes, const char *text)
+{
+	put_u32(bytes, padded_size(text));
+	put_padded(bytes, text);
+}
+
+/* perf takes 0 for no id. */
+static uint64_t id_of(size_t event)
+{
+	return event + 1;
+}
+
+/* Returns how much it wrote. */
+static size_t write_at(struct writer *writer, const void *data, size_t size, uint64_t offset)
+{
+	size_t done = 0;
+
+	while (done < size) {
+		ssize_t length = pwrite(writer->fd, (const char *)data + done, size - done,
+					(off_t)(offset + done));
+
+		if (length <= 0) {
+			writer->error = writer->error ?: length ? errno : ENOSPC;
+			break;
+		}
+		done += length;
+	}
+	return done;
+}
+
+static uint64_t data_end(const struct writer *writer)
+{
+	return writer->header.data.offset + writer->header.data.size;
+}
+
+uint64_t writer_file_size(const struct writer *writer)
+{
+	return data_end(writer) + writer->features.size;
+}
+
+static void write_header(struct writer *writer, bool with_features)
+{
+	struct file_header header = writer->header;
+
+	if (!with_features)
+		memset(header.features, 0, sizeof(header.features));
+	write_at(writer, &header, sizeof(header), 0);
+}
+
+/* Makes data of the pending records that lie whole within the first bytes. */
+static void keep_records(struct writer *writer, size_t room)
+{
+	struct perf_event_header record;
+	size_t kept;
+
+	for (kept = 0; kept < writer->pending.size; kept += record.size) {
+		memcpy(&record, writer->pending.data + kept, sizeof(record));
+		if (kept + record.size > room)
+			break;
+		writer->samples += record.type == PERF_RECORD_SAMPLE;
+	}
+	writer->header.data.size += kept;
+}
+
+/*
+ * New data overwrites the table of features, so the header disowns that meanwhile. When the disk
+ * fills up, the table goes where there proved to be room.
+ */
+static void commit(struct writer *writer)
+{
+	struct bytes *pending = &writer->pending, *features = &writer->features;
+	size_t written;
+	bool whole = true;
+
+	if (!writer->error) {
+		write_header(writer, false);
+		put(pending, features->data, features->size);
+		written = write_at(writer, pending->data, pending->size, data_end(writer));
+		pending->size -= features->size;
+		keep_records(writer, written - MIN(written, features->size));
+		if (writer->error)
+			whole = write_at(writer, features->data, features->size,
+					 data_end(writer)) == features->size;
+		write_header(writer, whole);
+	}
+	pending->size = 0;
+}
+
+static void put_attr(const struct writer *writer, struct bytes *bytes, struct perf_event_attr attr)
+{
+	attr.size = ATTR_SIZE;
+	attr.sample_type = SAMPLE_FIELDS | (writer->chains ? PERF_SAMPLE_CALLCHAIN : 0);
+	attr.sample_id_all = attr.mmap = attr.mmap2 = attr.comm = attr.comm_exec = attr.task = 1;
+	attr.use_clockid = 1;
+	attr.clockid = CLOCK_MONOTONIC;
+	put(bytes, &attr, ATTR_SIZE);
+}
+
+/* The feature is what the front of the file has gained since start. Call in rising order. */
+static void end_feature(struct writer *writer, enum feature feature, const struct bytes *front,
+			size_t start)
+{
+	writer->header.features[0] |= 1ULL << feature;
+	put(&writer->features, &(struct file_section){ start, front->size - start },
+	    sizeof(struct file_section));
+}
+
+static void put_text_feature(struct writer *writer, struct bytes *front, enum feature feature,
+			     const char *text)
+{
+	size_t start = front->size;
+
+	put_sized_string(front, text);
+	end_feature(writer, feature, front, start);
+}
+
+static void describe_machine(struct writer *writer, struct bytes *front)
+{
+	char *version = formatted("rawpmc %s", rawpmc_version());
+	struct utsname system;
+	size_t start;
+
+	uname(&system);
+	put_text_feature(writer, front, FEATURE_HOSTNAME, system.nodename);
+	put_text_feature(writer, front, FEATURE_OS_RELEASE, system.release);
+	put_text_feature(writer, front, FEATURE_VERSION, version);
+	put_text_feature(writer, front, FEATURE_ARCH, system.machine);
+	start = front->size;
+	put_u32(front, sysconf(_SC_NPROCESSORS_CONF));
+	put_u32(front, sysconf(_SC_NPROCESSORS_ONLN));
+	end_feature(writer, FEATURE_NR_CPUS, front, start);
+	free(version);
+}
+
+static void describe_command(struct writer *writer, struct bytes *front, char *const *words)
+{
+	size_t start = front->size, count = 0;
+
+	while (words[count])
+		count++;
+	put_u32(front, count);
+	for (; *words; words++)
+		put_sized_string(front, *words);
+	end_feature(writer, FEATURE_COMMAND_LINE, front, start);
+}
+
+static void describe_events(struct writer *writer, struct bytes *front,
+			    const struct recorded_event *events, size_t count)
+{
+	size_t start = front->size;
+
+	put_u32(front, count);
+	put_u32(front, ATTR_SIZE);
+	for (size_t i = 0; i < count; i++) {
+		put_attr(writer, front, events[i].attr);
+		put_u32(front, 1);
+		put_sized_string(front, events[i].name);
+		put_u64(front, id_of(i));
+	}
+	end_feature(writer, FEATURE_EVENT_DESC, front, start);
+}
+
+static void list_events(struct writer *writer, struct bytes *front,
+			const struct recorded_event *events, size_t count)
+{
+	size_t ids = front->size;
+
+	for (size_t i = 0; i < count; i++)
+		put_u64(front, id_of(i));
+	writer->header.attr_size = ATTR_SIZE + sizeof(struct file_section);
+	writer->header.attrs =
+		(struct file_section){ front->size, count * writer->header.attr_size };
+	for (size_t i = 0; i < count; i++) {
+		put_attr(writer, front, events[i].attr);
+		put_u64(front, ids + i * sizeof(uint64_t));
+		put_u64(front, sizeof(uint64_t));
+	}
+}
+
+static void put_round_mark(struct writer *writer)
+{
+	struct perf_event_header mark = { .type = RECORD_FINISHED_ROUND, .size = sizeof(mark) };
+
+	put(&writer->pending, &mark, sizeof(mark));
+}
+
+/* perf puts its descriptions last. In front, they are safe from whatever ends a recording. */
+void writer_begin(struct writer *writer, int fd, const struct recorded_event *events,
+		  size_t nr_events, bool chains, char *const *command_line)
+{
+	struct bytes front = { 0 };
+
+	*writer = (struct writer){ .fd = fd,
+				   .chains = chains,
+				   .header.size = sizeof(writer->header) };
+	memcpy(writer->header.magic, PERF_DATA_MAGIC, sizeof(writer->header.magic));
+	put(&front, &writer->header, sizeof(writer->header));
+	list_events(writer, &front, events, nr_events);
+	describe_machine(writer, &front);
+	describe_command(writer, &front, command_line);
+	describe_events(writer, &front, events, nr_events);
+	put(&front, &(uint64_t){ 0 }, -front.size % sizeof(uint64_t));
+	writer->header.data.offset = front.size;
+	write_at(writer, front.data, front.size, 0);
+	free(front.data);
+
+	/* To perf, a file with no data at all is one that was never finished. */
+	put_round_mark(writer);
+	commit(writer);
+}
+
+void writer_release(struct writer *writer)
+{
+	free(writer->pending.data);
+	free(writer->features.data);
+}
+
+void writer_end_round(struct writer *writer)
+{
+	if (writer->pending.size) {
+		put_round_mark(writer);
+		commit(writer);
+	}
+}
+
+/* Returns where the record starts, for end_record(). */
+static size_t begin_record(struct writer *writer, uint32_t type, uint16_t misc)
+{
+	struct perf_event_header header = { .type = type, .misc = misc };
+
+	if (writer->pending.size >= MOST_PENDING)
+		commit(writer);
+	put(&writer->pending, &header, sizeof(header));
+	return writer->pending.size - sizeof(header);
+}
+
+static void end_record(struct writer *writer, size_t start)
+{
+	uint16_t size = writer->pending.size - start;
+
+	memcpy(writer->pending.data + start + offsetof(struct perf_event_header, size), &size,
+	       sizeof(size));
+}
+
+static void put_thread(struct writer *writer, uint32_t pid, uint32_t tid)
+{
+	put_u32(&writer->pending, pid);
+	put_u32(&writer->pending, tid);
+}
+
+static void end_with_trailer(struct writer *writer, size_t start, uint32_t pid, uint32_t tid,
+			     uint64_t time)
+{
+	put_thread(writer, pid, tid);
+	put_u64(&writer->pending, time);
+	put_u64(&writer->pending, 0); /* the CPU */
+	put_u64(&writer->pending, id_of(0));
+	end_record(writer, start);
+}
+
+static uint16_t mode(bool kernel)
+{
+	return kernel ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER;
+}
+
+void write_sample(struct writer *writer, const struct sample_record *sample, uint64_t time)
+{
+	size_t start = begin_record(writer, PERF_RECORD_SAMPLE, mode(sample->kernel));
+	struct bytes *out = &writer->pending;
+
+	put_u64(out, id_of(sample->event));
+	put_u64(out, sample->address);
+	put_thread(writer, sample->pid, sample->tid);
+	put_u64(out, time);
+	put_u64(out, sample->cpu);
+	put_u64(out, sample->period);
+	if (writer->chains) {
+		put_u64(out, sample->depth);
+		put(out, sample->chain, sample->depth * sizeof(*sample->chain));
+	}
+	end_record(writer, start);
+}
+
+void write_mapping(struct writer *writer, const struct mapping_record *mapping, uint64_t time)
+{
+	uint16_t misc = mode(mapping->kernel) |
+			(mapping->build_id.size ? PERF_RECORD_MISC_MMAP_BUILD_ID : 0);
+	size_t start = begin_record(writer, PERF_RECORD_MMAP2, misc);
+	struct bytes *out = &writer->pending;
+
+	put_thread(writer, mapping->pid, mapping->tid);
+	put_u64(out, mapping->start);
+	put_u64(out, mapping->length);
+	put_u64(out, mapping->offset);
+	put(out, &mapping->build_id, sizeof(mapping->build_id));
+	put_u32(out, PROT_READ | PROT_EXEC);
+	put_u32(out, MAP_PRIVATE);
+	put_padded(out, mapping->path);
+	end_with_trailer(writer, start, mapping->pid, mapping->tid, time);
+}
+
+void write_name(struct writer *writer, const struct name_record *name, uint64_t time)
+{
+	size_t start =
+		begin_record(writer, PERF_RECORD_COMM, name->exec ? PERF_RECORD_MISC_COMM_EXEC : 0);
+
+	put_thread(writer, name->pid, name->tid);
+	put_padded(&writer->pending, name->name);
+	end_with_trailer(writer, start, name->pid, name->tid, time);
+}
+
+void write_lost(struct writer *writer, uint64_t samples, uint64_t time)
+{
+	size_t start = begin_record(writer, PERF_RECORD_LOST, 0);
+
+	put_u64(&writer->pending, id_of(0));
+	put_u64(&writer->pending, samples);
+	end_with_trailer(writer, start, 0, 0, time);
+}
+
+static void write_throttle_mark(struct writer *writer, uint32_t type, uint64_t time)
+{
+	size_t start = begin_record(writer, type, 0);
+
+	put_u64(&writer->pending, time);
+	put_u64(&writer->pending, id_of(0));
+	put_u64(&writer->pending, id_of(0)); /* the stream */
+	end_with_trailer(writer, start, 0, 0, time);
+}
+
+void write_throttling(struct writer *writer, uint64_t since, uint64_t until)
+{
+	write_throttle_mark(writer, PERF_RECORD_THROTTLE, since);
+	write_throttle_mark(writer, PERF_RECORD_UNTHROTTLE, until);
+}
+
+void write_verbatim(struct writer *writer, const struct perf_event_header *record)
+{
+	size_t start = begin_record(writer, record->type, record->misc);
+
+	/* The file does not list the event that this came from, so it becomes the first one's. */
+	put(&writer->pending, record + 1, record->size - sizeof(*record) - sizeof(uint64_t));
+	put_u64(&writer->pending, id_of(0));
+	end_record(writer, start);
+}

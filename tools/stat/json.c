@@ -1,0 +1,88 @@
+// SPDX-License-Identifier: MIT OR GPL-2.0-only
+#include "output.h"
+
+static json_t *spread_as_json(const struct series *series)
+{
+	return json_pack("{sI sI sf sf}", "min", (json_int_t)series->least, "max",
+			 (json_int_t)series->most, "stddev", series_deviation(series), "percent",
+			 series_spread(series));
+}
+
+static json_t *event_as_json(const struct output *output, const struct counts *counts,
+			     const struct cell *cells, size_t index)
+{
+	const struct rawpmc_event_info *event = &counts->events[index];
+	const struct cell *cell = &cells[index];
+	struct ratio ratio = derive_ratio(counts, cells, index);
+	bool counted = cell->status != RAWPMC_NOT_COUNTED;
+	json_t *object = must(json_pack(
+		"{so so so ss sf ss* ss*}", "name", json_text(event->name), "label",
+		json_text(event->label), "count",
+		counted ? json_integer((json_int_t)cell_count(cell)) : json_null(), "status",
+		rawpmc_status_name(cell->status), "share", (double)cell->shares.mean, "reason",
+		cell->reason, "caution", event->caution));
+
+	if (ratio.unit)
+		json_object_set_new(object, "ratio",
+				    json_pack("{sf ss+}", "value", ratio.value, "unit",
+					      ratio.percent ? "percent " : "", ratio.unit));
+	if (counted && output->repeated)
+		json_object_set_new(object, "spread", spread_as_json(&cell->counts));
+	return object;
+}
+
+static json_t *events_as_json(const struct output *output, const struct counts *counts, size_t row)
+{
+	json_t *events = json_array();
+
+	for (size_t i = 0; i < counts->nr_events; i++)
+		json_array_append_new(events,
+				      event_as_json(output, counts, row_cells(counts, row), i));
+	return events;
+}
+
+static json_t *with_counts(json_t *object, const struct output *output, const struct counts *counts)
+{
+	json_t *rows;
+
+	json_object_set_new(must(object), "events",
+			    events_as_json(output, counts, counts->nr_rows));
+	if (!output->by_row)
+		return object;
+	rows = json_array();
+	for (size_t i = 0; i < counts->nr_rows; i++) {
+		const struct row *row = &counts->rows[i];
+		json_t *events = events_as_json(output, counts, i);
+
+		if (row->target.kind == RAWPMC_CPUS)
+			json_array_append_new(rows, json_pack("{si so}", "cpu", row->target.id,
+							      "events", events));
+		else
+			json_array_append_new(rows,
+					      json_pack("{si so so}", "tid", row->target.id, "name",
+							json_text(row->name), "events", events));
+	}
+	json_object_set_new(object, "rows", rows);
+	return object;
+}
+
+json_t *interval_as_json(const struct output *output, const struct counts *counts, double time)
+{
+	return with_counts(json_pack("{sf}", "time", time), output, counts);
+}
+
+json_t *summary_as_json(const struct output *output, const struct counts *counts,
+			const struct summary *summary)
+{
+	json_t *seconds = json_pack("{sf}", "elapsed", (double)summary->elapsed.mean);
+
+	if (summary->user.length) {
+		json_object_set_new(seconds, "user", json_real((double)summary->user.mean));
+		json_object_set_new(seconds, "system", json_real((double)summary->system.mean));
+	}
+	return with_counts(json_pack("{ss ss* ss sI sI so}", "backend", summary->backend,
+				     "fallback", summary->fallback, "target", summary->subject,
+				     "runs", (json_int_t)summary->runs, "passes",
+				     (json_int_t)summary->passes, "seconds", seconds),
+			   output, counts);
+}

@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+/* stat's results as a table, CSV or JSON. */
+#ifndef TOOL_STAT_OUTPUT_H
+#define TOOL_STAT_OUTPUT_H
+
+#include "counts.h"
+
+struct output {
+	FILE *file;
+	const char *path;      /* NULL: standard error */
+	const char *separator; /* for CSV, else NULL */
+	bool json, append, by_row, repeated;
+	bool created, begun;
+	size_t intervals; /* printed so far */
+};
+
+struct summary {
+	char *subject, *fallback;
+	const char *backend;
+	size_t passes;
+	struct series elapsed, user, system; /* seconds, of each time that the command ran */
+	uint64_t runs;
+};
+
+/* An existing file keeps its contents until there are results. Both return an exit status. */
+int output_open(struct output *output);
+int output_close(struct output *output);
+
+/* Times are in seconds. */
+void output_interval(struct output *output, const struct counts *counts, double time,
+		     double length);
+void output_summary(struct output *output, const struct counts *counts,
+		    const struct summary *summary);
+
+/* For those, from json.c. */
+json_t *interval_as_json(const struct output *output, const struct counts *counts, double time);
+json_t *summary_as_json(const struct output *output, const struct counts *counts,
+			const struct summary *summary);
+
+#endif
