@@ -85,9 +85,9 @@ static int get_thread_target(const struct pmc_context *context, pid_t id, struct
 	rcu_read_unlock();
 	if (!task)
 		return pmc_refuse(refusal, RAWPMC_REFUSED_TARGET);
-	if (down_read_killable(&task->signal->exec_update_lock)) {
+	if (!down_read_trylock(&task->signal->exec_update_lock)) {
 		put_task_struct(task);
-		return -EINTR;
+		return -EAGAIN;
 	}
 	target->task = task;
 	if (task->flags & PF_EXITING)
@@ -297,10 +297,11 @@ static int add_target(struct pmc_context *context, struct rawpmc_ioc_bind *reque
 		context->target = request->target;
 		context->first_id = task ? task_pid_nr_ns(task, context->pid_ns) : request->id;
 		instance->state = task ? context->state : NULL;
-		WRITE_ONCE(context->bound, true);
 	}
 	cpumask_or(context->cpus, context->cpus, target->cpus);
 	pmc_instance_add(instance, context, key, request->flags);
+	/* Pairs with device_poll(), which would take bound with no target for a hang-up. */
+	smp_store_release(&context->bound, true);
 	return 0;
 }
 

@@ -6,6 +6,11 @@
 #include <linux/mm.h>
 #include <linux/mmu_context.h>
 
+/* Without it, the hotplug callbacks in lease.c would run in the caller and not a kernel thread. */
+#ifndef CONFIG_SMP
+#error "rawpmc needs a kernel with CONFIG_SMP, even for one CPU"
+#endif
+
 #ifndef HAVE_VM_FLAGS_SET
 #define vm_flags_set(vma, flags)   ((vma)->vm_flags |= (flags))
 #define vm_flags_clear(vma, flags) ((vma)->vm_flags &= ~(flags))

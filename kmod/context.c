@@ -144,14 +144,23 @@ static int read_config(struct pmc_context *context, struct rawpmc_ioc_configure 
 		err = pmc_compile(&pmc_pmu, config, context->privileged, &request->refusal);
 	if (err)
 		return err;
-	if (config->sampling && !boot_cpu_has(X86_FEATURE_APIC))
-		return pmc_refuse(&request->refusal, RAWPMC_REFUSED_NO_PMU);
 	if (config->samples_kernel && security_locked_down(LOCKDOWN_PERF))
 		return pmc_refuse(&request->refusal, RAWPMC_REFUSED_LOCKDOWN);
 	return 0;
 }
 
-/* On success, *config is the one that was replaced. */
+/* Takes no lock: the caller's memory may never answer, if a file system of its own backs it. */
+struct pmc_config *pmc_config_new(struct pmc_context *context, struct rawpmc_ioc_configure *request)
+{
+	struct pmc_config *config = kzalloc(sizeof(*config), GFP_KERNEL_ACCOUNT);
+	int err = config ? read_config(context, request, config) : -ENOMEM;
+
+	if (!err)
+		return config;
+	kfree(config);
+	return ERR_PTR(err);
+}
+
 static int install_config(struct pmc_context *context, struct pmc_config **config,
 			  struct rawpmc_refusal *refusal)
 {
@@ -175,28 +184,20 @@ static int install_config(struct pmc_context *context, struct pmc_config **confi
 	return err;
 }
 
-int pmc_configure(struct pmc_context *context, struct rawpmc_ioc_configure *request)
+/* On success, *config is the one that was replaced. */
+int pmc_configure(struct pmc_context *context, struct pmc_config **config,
+		  struct rawpmc_refusal *refusal)
 {
-	struct rawpmc_refusal *refusal = &request->refusal;
-	struct pmc_config *config;
+	u32 flags = (*config)->flags;
 	int err;
 
-	if (context->running || context->rings)
+	if (context->running || context->rings ||
+	    (context->bound && ((*config)->sampling || flags != context->config->flags)))
 		return pmc_refuse(refusal, RAWPMC_REFUSED_STATE);
-	config = kzalloc(sizeof(*config), GFP_KERNEL_ACCOUNT);
-	if (!config)
-		return -ENOMEM;
-	err = read_config(context, request, config);
-	if (!err && context->bound && (config->sampling || config->flags != context->config->flags))
-		err = pmc_refuse(refusal, RAWPMC_REFUSED_STATE);
-	if (!err)
-		err = pmc_check_alone(context, config->flags & RAWPMC_CONFIG_EXCLUSIVE, refusal);
+	err = pmc_check_alone(context, flags & RAWPMC_CONFIG_EXCLUSIVE, refusal);
 	if (!err)
 		err = pmc_lease_get(context, refusal);
-	if (!err)
-		err = install_config(context, &config, refusal);
-	kfree(config);
-	return err;
+	return err ?: install_config(context, config, refusal);
 }
 
 int pmc_read_totals(struct pmc_context *context, struct rawpmc_ioc_read *result)

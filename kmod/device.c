@@ -3,6 +3,8 @@
 #include <linux/compat.h>
 #include <linux/module.h>
 #include <linux/nospec.h>
+#include <linux/sched/signal.h>
+#include <linux/slab.h>
 #include <linux/uaccess.h>
 #include <linux/vmalloc.h>
 
@@ -93,41 +95,56 @@ static int revoke_all(struct file *file)
 	return 0;
 }
 
-static int set_up(struct pmc_context *context, unsigned int command, union request *request)
+static int set_up(struct pmc_context *context, unsigned int command, union request *request,
+		  struct pmc_config **config)
 {
-	switch (command) {
-	case RAWPMC_IOC_SURVEY:
-		return pmc_survey(context, &request->survey);
-	case RAWPMC_IOC_CONFIGURE:
-		return pmc_configure(context, &request->configure);
-	case RAWPMC_IOC_RING:
-		return pmc_rings_new(context, &request->ring);
-	case RAWPMC_IOC_BIND:
-		return pmc_bind(context, &request->bind);
-	default:
-		return get_holder(context, &request->holder);
-	}
+	int err;
+
+	if (mutex_lock_killable(&pmc_mutex))
+		return -EINTR;
+	mutex_lock(&context->mutex);
+	if (command == RAWPMC_IOC_SURVEY)
+		err = pmc_survey(context, &request->survey);
+	else if (command == RAWPMC_IOC_CONFIGURE)
+		err = pmc_configure(context, config, &request->refusal);
+	else if (command == RAWPMC_IOC_RING)
+		err = pmc_rings_new(context, &request->ring);
+	else if (command == RAWPMC_IOC_BIND)
+		err = pmc_bind(context, &request->bind);
+	else
+		err = get_holder(context, &request->holder);
+	mutex_unlock(&context->mutex);
+	mutex_unlock(&pmc_mutex);
+	return err;
 }
 
 static int serve(struct pmc_context *context, unsigned int command, union request *request)
 {
-	bool machine_wide = command != RAWPMC_IOC_READ;
+	struct pmc_config *config = NULL;
 	int err;
 
 	if (command == RAWPMC_IOC_INFO)
 		return get_info(context, &request->info);
-	if (command != RAWPMC_IOC_READ && command != RAWPMC_IOC_HOLDER)
+	if (command == RAWPMC_IOC_READ) {
+		mutex_lock(&context->mutex);
+		err = pmc_read_totals(context, &request->read);
+		mutex_unlock(&context->mutex);
+		return err;
+	}
+	if (command != RAWPMC_IOC_HOLDER)
 		request->refusal = (struct rawpmc_refusal){
 			.slot = 0xff, .counter = RAWPMC_NO_COUNTER, .aux = RAWPMC_NO_AUX, .cpu = -1
 		};
-	if (machine_wide && mutex_lock_killable(&pmc_mutex))
-		return -EINTR;
-	mutex_lock(&context->mutex);
-	err = machine_wide ? set_up(context, command, request)
-			   : pmc_read_totals(context, &request->read);
-	mutex_unlock(&context->mutex);
-	if (machine_wide)
-		mutex_unlock(&pmc_mutex);
+	if (command == RAWPMC_IOC_CONFIGURE) {
+		config = pmc_config_new(context, &request->configure);
+		if (IS_ERR(config))
+			return PTR_ERR(config);
+	}
+	/* The target is in exec, which it can drag out for ever: wait with no lock held. */
+	while ((err = set_up(context, command, request, &config)) == -EAGAIN &&
+	       !fatal_signal_pending(current))
+		schedule_timeout_killable(1);
+	kfree(config);
 	return err;
 }
 
@@ -154,6 +171,7 @@ static noinline long sized_ioctl(struct pmc_context *context, unsigned int comma
 	known = sizes[array_index_nospec(number, ARRAY_SIZE(sizes))];
 	if (get_user(given, argument))
 		return -EFAULT;
+	/* The last test is for the compiler's own bounds check, which cannot see into the table. */
 	if (given < known || given > PAGE_SIZE || known > sizeof(request))
 		return -EINVAL;
 	err = copy_struct_from_user(&request, known, argument, given);
@@ -211,7 +229,8 @@ static __poll_t device_poll(struct file *file, poll_table *table)
 	smp_mb(); /* pairs with the one in wake_reader() */
 	if (rings && pmc_rings_readable(rings))
 		events |= EPOLLIN | EPOLLRDNORM;
-	if (READ_ONCE(context->bound) && !READ_ONCE(context->departed.live_targets))
+	/* Pairs with the release in add_target(). */
+	if (smp_load_acquire(&context->bound) && !READ_ONCE(context->departed.live_targets))
 		events |= EPOLLHUP;
 	return events;
 }

@@ -63,13 +63,12 @@ static inline u64 pmc_read(u32 msr)
 /* apic_write() goes through a static call that modules cannot link to. */
 static inline void pmc_write_lvt(u32 value)
 {
-	if (boot_cpu_has(X86_FEATURE_APIC))
-		apic->write(APIC_LVTPC, value);
+	apic->write(APIC_LVTPC, value);
 }
 
 static inline u32 pmc_read_lvt(void)
 {
-	return boot_cpu_has(X86_FEATURE_APIC) ? apic->read(APIC_LVTPC) : 0;
+	return apic->read(APIC_LVTPC);
 }
 
 static inline bool pmc_user_rdpmc_is_on(void)

@@ -89,6 +89,18 @@ void pmc_instance_add(struct pmc_instance *instance, struct pmc_context *context
 	hlist_add_head_rcu(&instance->hash, pmc_bucket(key));
 }
 
+/* So far in a throttled span; pmc_sample() counts them when it ends. The NMI may be changing both.
+ */
+static u64 periods_skipped(const struct pmc_pace *pace, const struct pmc_tally *tally)
+{
+	u8 backoff = READ_ONCE(pace->backoff);
+	u64 span = READ_ONCE(pace->span), left = READ_ONCE(tally->left);
+
+	if (!backoff || left > span)
+		return 0;
+	return min_t(u64, div64_u64(span - left, (span >> backoff) ?: 1), BIT(backoff) - 1);
+}
+
 void pmc_instance_sum(const struct pmc_instance *instance, struct rawpmc_ioc_read *sums)
 {
 	for (unsigned int core = 0; core < RAWPMC_CORE_TYPES; core++)
@@ -96,8 +108,11 @@ void pmc_instance_sum(const struct pmc_instance *instance, struct rawpmc_ioc_rea
 	sums->lost += atomic64_read(&instance->lost);
 	sums->produced += atomic64_read(&instance->produced);
 	sums->throttled += atomic64_read(&instance->throttled);
-	for (unsigned int slot = 0; slot < instance->context->config->nr_slots; slot++)
+	for (unsigned int slot = 0; slot < instance->context->config->nr_slots; slot++) {
 		sums->totals[slot] += atomic64_read(&instance->tallies[slot].total);
+		sums->throttled +=
+			periods_skipped(&instance->paces[slot], &instance->tallies[slot]);
+	}
 }
 
 /* It must be unloaded, and unable to load again. */

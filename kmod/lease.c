@@ -13,8 +13,8 @@
 #include "module.h"
 
 bool pmc_unguarded; /* perf can start despite the lease, as on Intel's version 6 */
+unsigned int pmc_holders;
 
-static unsigned int holders;
 static bool suspended;
 static enum cpuhp_state hotplug_state;
 
@@ -109,7 +109,8 @@ static int acquire(struct rawpmc_refusal *refusal)
 {
 	int err;
 
-	if (!pmc_pmu.ops)
+	/* Wraps are caught by their interrupts, which need the local APIC. */
+	if (!pmc_pmu.ops || !boot_cpu_has(X86_FEATURE_APIC))
 		return pmc_refuse(refusal, RAWPMC_REFUSED_NO_PMU);
 	if (!reserve())
 		return pmc_refuse(refusal, RAWPMC_REFUSED_PERF_BUSY);
@@ -152,10 +153,10 @@ int pmc_lease_get(struct pmc_context *context, struct rawpmc_refusal *refusal)
 		return pmc_refuse(refusal, RAWPMC_REFUSED_REVOKED);
 	if (context->leased)
 		return 0;
-	err = holders ? pmc_check_alone(context, false, refusal) : acquire(refusal);
+	err = pmc_holders ? pmc_check_alone(context, false, refusal) : acquire(refusal);
 	if (err)
 		return err;
-	holders++;
+	pmc_holders++;
 	WRITE_ONCE(context->leased, true);
 	return 0;
 }
@@ -165,7 +166,7 @@ void pmc_lease_put(struct pmc_context *context)
 	if (!context->leased)
 		return;
 	WRITE_ONCE(context->leased, false);
-	if (!--holders)
+	if (!--pmc_holders)
 		release();
 }
 
@@ -175,7 +176,7 @@ static void set_suspended(bool now)
 	mutex_lock(&pmc_mutex);
 	cpus_read_lock();
 	suspended = now;
-	if (holders)
+	if (pmc_holders)
 		on_each_cpu(now ? pmc_hand_back_cpu : pmc_take_over_cpu, NULL, true);
 	cpus_read_unlock();
 	mutex_unlock(&pmc_mutex);

@@ -112,13 +112,16 @@ int pmc_describe_this_cpu(struct pmc_pmu *pmu);
 /* device.c */
 extern const struct file_operations pmc_file_operations;
 
-/* context.c: all but start, stop and read need pmc_mutex */
+/* context.c: all but pmc_config_new(), start, stop and read need pmc_mutex */
 extern struct mutex pmc_mutex;
 extern struct list_head pmc_contexts;
 struct pmc_context *pmc_context_new(void);
 void pmc_context_free(struct pmc_context *context);
 void pmc_context_end(struct pmc_context *context);
-int pmc_configure(struct pmc_context *context, struct rawpmc_ioc_configure *request);
+struct pmc_config *pmc_config_new(struct pmc_context *context,
+				  struct rawpmc_ioc_configure *request);
+int pmc_configure(struct pmc_context *context, struct pmc_config **config,
+		  struct rawpmc_refusal *refusal);
 int pmc_set_running(struct pmc_context *context, bool running);
 int pmc_read_totals(struct pmc_context *context, struct rawpmc_ioc_read *result);
 
@@ -193,6 +196,7 @@ bool pmc_ring_write(struct pmc_context *context, const u64 *words, u32 count);
 
 /* lease.c */
 extern bool pmc_unguarded;
+extern unsigned int pmc_holders;
 int pmc_lease_init(void);
 void pmc_lease_exit(void);
 int pmc_lease_get(struct pmc_context *context, struct rawpmc_refusal *refusal);

@@ -6,6 +6,7 @@
 #include "counter.h"
 
 #define WINDOW_MS      4
+#define CALM_MS	       64   /* this long without a PMI ends any back-off */
 #define BUDGET_SHARE   4    /* of a window, one part in this many */
 #define ENTRY_COST_DIV 1000 /* entering and leaving an NMI is charged 1 us */
 #define MAX_BACKOFF    24
@@ -55,8 +56,6 @@ static void charge(struct pmc_cpu *cpu, u64 began)
 		back_off(cpu);
 	else if (elapsed < window)
 		return;
-	else if (elapsed > 16 * window)
-		cpu->backoff = 0;
 	else if (cpu->backoff && cpu->window_spent * BUDGET_SHARE * 2 < elapsed)
 		cpu->backoff--;
 	cpu->window_start = now;
@@ -116,9 +115,8 @@ static u64 serve_instance(struct pmc_cpu *cpu, struct pmc_instance *instance, st
 		/* A flag left set would interrupt again as soon as the LVT is unmasked. */
 		if (pmc_pmu.overflow_flag)
 			pmc_write(counter->regs.control_msr, pmc_control(instance, counter));
-		/* Keep what a kernel-mode counter has seen of this handler. */
-		if (counter->kernel)
-			pmc_fold(&counter->regs, tally, pmc_rdpmc(counter->regs.rdpmc));
+		/* It may have counted this handler, or the sibling, since the first look. */
+		pmc_fold(&counter->regs, tally, pmc_rdpmc(counter->regs.rdpmc));
 		pmc_arm(&counter->regs, tally);
 		if (instance->state)
 			pmc_publish_counter(instance->state, counter, tally);
@@ -144,16 +142,15 @@ int pmc_serve_overflows(struct pmc_cpu *cpu, struct pt_regs *regs)
 	u64 began = rdtsc();
 	int served = 0;
 
+	if (cpu->backoff && began - cpu->window_start > CALM_MS * pmc_ticks_per_ms())
+		cpu->backoff = 0;
 	for (unsigned int round = 0; round < MAX_BACKOFF; round++) {
-		bool counts_kernel = false;
 		u64 counters = 0;
 
 		for (unsigned int target = 0; target < ARRAY_SIZE(cpu->loaded); target++) {
 			for (struct pmc_instance *instance = cpu->loaded[target]; instance;
-			     instance = instance->next_loaded) {
+			     instance = instance->next_loaded)
 				counters |= serve_instance(cpu, instance, regs);
-				counts_kernel |= instance->loaded->kernel;
-			}
 		}
 		if (counters && pmc_pmu.global_ack_msr)
 			pmc_write(pmc_pmu.global_ack_msr, counters);
@@ -161,13 +158,13 @@ int pmc_serve_overflows(struct pmc_cpu *cpu, struct pt_regs *regs)
 		served += hweight64(counters);
 
 		/* An overflow while the LVT was masked raised nothing, so look once more. */
-		if (!counts_kernel || !any_overflowed(cpu))
+		if (!any_overflowed(cpu))
 			break;
 		if (round)
 			back_off(cpu);
 	}
 	if (served) {
-		pmc_expect_pmis(cpu, served - 1);
+		pmc_expect_pmis(cpu, served - !!regs);
 		charge(cpu, began);
 	}
 	return served;

@@ -47,6 +47,8 @@ static void on_new_task(void *data, struct task_struct *child, CLONE_FLAGS_TYPE 
 {
 	struct pmc_instance *instance;
 
+	if (hlist_empty(pmc_bucket(current)))
+		return;
 	raw_spin_lock(&pmc_targets_lock);
 	for_each_instance(instance, current) {
 		if (instance->flags & RAWPMC_TARGET_INHERIT)

@@ -76,6 +76,8 @@ static noinline u64 find_disturbed(struct pmc_cpu *cpu, struct pmc_instance *ins
 		if (difference)
 			changed |= BIT_ULL(counter->number);
 	}
+	for (unsigned int i = 0; i < program->nr_writes; i++)
+		wrong |= pmc_read(program->writes[i].msr) != program->writes[i].value;
 	if (pmc_pmu.global_enable_msr)
 		wrong |= !!(program->armed_mask & ~pmc_read(pmc_pmu.global_enable_msr));
 	if (wrong || changed)
@@ -211,7 +213,9 @@ static noinline void scrub(struct pmc_cpu *cpu, u64 counters)
 	unsigned int number;
 
 	for_each_bit(number, counters) {
-		if (pmc_unguarded && pmc_is_enabled(number))
+		/* perf, or a sibling that has the whole core, may be using it by now. */
+		if ((pmc_unguarded || (pmc_pmu.flags & RAWPMC_INFO_SHARED_CORE)) &&
+		    pmc_is_enabled(number))
 			continue;
 		pmc_write(pmc_registers[number].count_msr, 0);
 		if (pmc_pmu.write_twice)

@@ -71,10 +71,13 @@ static void note_foreign(struct pmc_cpu *cpu, unsigned int number)
 		cpu->foreign.aux |= BIT_ULL(aux);
 }
 
-/* Of a register that siblings share, the first keeps the value that was found. */
+/*
+ * A register that siblings share is the first one's to save and restore, and only when the lease
+ * begins or ends: at a hotplug in between, the other may be using it.
+ */
 static u64 own_aux(const struct pmc_cpu *cpu)
 {
-	u64 sibling_keeps = cpu->variant ? pmc_pmu.core_wide_aux : 0;
+	u64 sibling_keeps = cpu->variant || pmc_holders ? pmc_pmu.core_wide_aux : 0;
 
 	return pmc_pmu.variants[cpu->variant].aux & ~cpu->foreign.aux & ~sibling_keeps;
 }
@@ -129,7 +132,7 @@ void pmc_take_over_cpu(void *unused)
 	for_each_bit(number, pmc_pmu.variants[cpu->variant].counters) {
 		if (pmc_is_enabled(number))
 			note_foreign(cpu, number);
-		else if (!take_counter(number, found))
+		else if (!take_counter(number, found) || pmc_has(pmc_pmu.unreliable, number))
 			cpu->dead |= BIT_ULL(number);
 	}
 	for_each_bit(number, own_aux(cpu)) {

@@ -31,7 +31,7 @@ enum rawpmc_refusal_reason {
 	RAWPMC_REFUSED_AUX,	     /* EINVAL: absent, or not wired to the counter */
 	RAWPMC_REFUSED_AUX_VALUE,    /* EINVAL: reserved bits, or two values for one register */
 	RAWPMC_REFUSED_PERIOD,	     /* EINVAL: below the floor, or too large */
-	RAWPMC_REFUSED_CASCADE,	     /* EINVAL: no partner, or cannot interrupt on this model */
+	RAWPMC_REFUSED_CASCADE,	     /* EINVAL: no source with a period, or needs the whole core */
 	RAWPMC_REFUSED_PIN_CONTROL,  /* EPERM: needs the module parameter allow_pin_control */
 	RAWPMC_REFUSED_KERNEL_MODE,  /* EACCES: needs CAP_PERFMON */
 	RAWPMC_REFUSED_SIBLING,	     /* EACCES: sees the sibling thread; needs CAP_PERFMON */
@@ -45,7 +45,7 @@ enum rawpmc_refusal_reason {
 /* A holder is the id of the process that opened the context, or one of these. */
 #define RAWPMC_HOLDER_HIDDEN   0    /* in another PID namespace */
 #define RAWPMC_HOLDER_FIRMWARE (-1) /* found enabled: firmware, or a tool that writes MSRs */
-#define RAWPMC_HOLDER_DEAD     (-2) /* does not keep what is written to it */
+#define RAWPMC_HOLDER_DEAD     (-2) /* does not keep what is written, or has an erratum */
 
 /* Follows the size in every set-up ioctl, and is filled in when that fails. */
 struct rawpmc_refusal {
@@ -225,7 +225,7 @@ struct rawpmc_ioc_holder {
  *
  * The module changes the page only on that thread's CPU, so a compiler barrier is enough. valid
  * differs from sequence while the context is stopped, and for good once it has a gap: ask READ.
- * index is always one that RDPMC accepts on the CPU where it was written.
+ * On a hybrid CPU, use READ for a slot that skips a core type: RDPMC could fault there.
  */
 struct rawpmc_state_slot {
 	__u32 index;

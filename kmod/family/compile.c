@@ -100,7 +100,6 @@ static int compile_counter(const struct pmc_job *job)
 	reason = job->pmu->ops->compile_counter(job, counter);
 	if (reason)
 		return reason;
-	program->kernel |= counter->kernel;
 	return counter->kernel && !job->privileged ? RAWPMC_REFUSED_KERNEL_MODE
 						   : RAWPMC_REFUSED_NOTHING;
 }

@@ -24,10 +24,12 @@
 
 #define LOAD_LATENCY_BITS 0xffff
 #define CORE_TYPE_ATOM	  0x20
+#define MODELS_IN_LIST	  8
+#define EVENTS_MEMORY	  0xd0 /* to 0xd3 */
 
 /* The bits of the extra MSRs that each model accepts, as in Linux's events/intel/core.c. */
 struct extras {
-	u8 models[8];
+	u8 models[MODELS_IN_LIST];
 	u64 offcore[2], frontend;
 	bool load_latency, core_wide;
 };
@@ -52,11 +54,15 @@ static const struct extras recent_core = { {}, { 0xfffffffffff, 0xfffffffffff },
 static const struct extras recent_atom = { {}, { 0x800ff3ffffffffff, 0xff3ffffffffff }, 0, true, false };
 /* clang-format on */
 
+static bool is_one_of(const struct pmc_cpu_id *id, const u8 models[MODELS_IN_LIST])
+{
+	return id->family == 6 && id->model && memchr(models, (int)id->model, MODELS_IN_LIST);
+}
+
 static const struct extras *find_extras(const struct pmc_cpu_id *id, u32 version, bool atom)
 {
 	for (unsigned int i = 0; i < ARRAY_SIZE(known_extras); i++)
-		if (id->family == 6 && id->model &&
-		    memchr(known_extras[i].models, (int)id->model, sizeof(known_extras[i].models)))
+		if (is_one_of(id, known_extras[i].models))
 			return &known_extras[i];
 	if (version < 5)
 		return NULL;
@@ -137,6 +143,28 @@ static void describe_common(struct pmc_pmu *pmu)
 	pmu->min_arm = 2;
 }
 
+/* Each as Linux's events/intel/core.c cites it. */
+static void describe_errata(struct pmc_pmu *pmu, const struct pmc_cpu_id *id)
+{
+	static const u8 sandy_bridge_to_haswell[] = {
+		0x2a, 0x2d, 0x3a, 0x3e, 0x3c, 0x3f, 0x45, 0x46
+	};
+	u32 leaf[4];
+
+	/* HSW11, BDM11 and their kin: a shorter period can interrupt without end. */
+	if (pmu->version == 3)
+		pmu->min_arm = 128;
+	/* BJ122, BV98, HSD29. Four counters mean that Hyper-Threading is on. */
+	id->cpuid(0xa, 0, leaf);
+	pmu->memory_events_leak =
+		is_one_of(id, sandy_bridge_to_haswell) && (leaf[LEAF_EAX] >> 8 & 0xff) == 4;
+	/* With TSX_FORCE_ABORT but not RTM_ALWAYS_ABORT, microcode uses counter 3 for transactions.
+	 */
+	id->cpuid(7, 0, leaf);
+	if ((leaf[LEAF_EDX] & BIT(13)) && !(leaf[LEAF_EDX] & BIT(11)))
+		pmu->unreliable = BIT_ULL(3);
+}
+
 static bool sane_width(unsigned int width)
 {
 	return width >= 16 && width <= 63;
@@ -168,10 +196,7 @@ static int intel_describe(struct pmc_pmu *pmu, const struct pmc_cpu_id *id)
 		pmu->global_ack_msr = MSR_GLOBAL_ACK;
 		pmu->fixed_control_msr = MSR_FIXED_CONTROL;
 	}
-	/* Nehalem to Broadwell interrupt without end on less (Linux's nhm_ and hsw_limit_period).
-	 */
-	if (pmu->version == 3)
-		pmu->min_arm = 32;
+	describe_errata(pmu, id);
 
 	id->cpuid(1, 0, leaf);
 	if ((leaf[LEAF_ECX] & BIT(15)) && id->read_msr(MSR_CAPABILITIES, &capabilities) &&
@@ -219,7 +244,9 @@ static int intel_compile_counter(const struct pmc_job *job, struct pmc_counter *
 
 	if (reason)
 		return reason;
-	if ((control & SELECT_ANY_THREAD) && !job->privileged)
+	if (!job->privileged &&
+	    ((control & SELECT_ANY_THREAD) ||
+	     (job->pmu->memory_events_leak && (control & 0xfc) == EVENTS_MEMORY)))
 		return RAWPMC_REFUSED_SIBLING;
 	if (counter->regs.control_msr)
 		return RAWPMC_REFUSED_NOTHING;

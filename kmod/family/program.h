@@ -56,6 +56,8 @@ struct pmc_pmu {
 	u8 general_width, fixed_width;
 	u8 min_arm; /* fewest events that a counter may be set to overflow after */
 	bool write_twice, pairs;
+	bool memory_events_leak; /* into the sibling's counters */
+	u64 unreliable;		 /* counters */
 	u32 count_msr, control_msr, msr_step;
 	u32 lease_count_msr, lease_control_msr; /* as perf's reservation map knows them */
 	u32 global_enable_msr, global_ack_msr, fixed_control_msr; /* 0: absent */
@@ -100,7 +102,7 @@ struct pmc_program {
 	u64 counter_mask, aux_mask; /* every register that it writes */
 	u64 armed_mask;		    /* the counters that can interrupt */
 	u64 fixed_control;
-	bool kernel, cascades;
+	bool cascades;
 	struct pmc_counter counters[RAWPMC_MAX_SLOTS];
 	struct pmc_write writes[RAWPMC_MAX_SLOTS]; /* made before the counters start */
 };

@@ -289,3 +289,13 @@ Test(kmod_compile, no_register_number_reaches_outside_the_pmu)
 		cr_assert_gt(accepted, 0, "CPU %d", cpu);
 	}
 }
+
+Test(kmod_compile, errata_follow_the_model)
+{
+	privileged = false;
+	cr_expect_eq(describe_known_cpu(CPU_SKYLAKE).unreliable, 0);
+	cr_expect_eq(describe_known_cpu(CPU_SKYLAKE_TSX).unreliable, 0x8);
+	cr_expect_eq(describe_known_cpu(CPU_HASWELL).min_arm, 128);
+	cr_expect_eq(COMPILE(CPU_HASWELL, plain(0, 0x181d0)), RAWPMC_REFUSED_SIBLING);
+	cr_expect_eq(COMPILE(CPU_SKYLAKE, plain(0, 0x181d0)), 0);
+}
