@@ -2,6 +2,9 @@
 # shellcheck shell=bash disable=SC2034,SC2154 # the libraries share variables
 # Kernels for the guests. A kernel is a folder with "image", "headers" and "modules".
 
+# shellcheck source=../debug-kernel.sh
+. "$lab/debug-kernel.sh"
+
 # What a guest loads before its command runs; a kernel may have them built in.
 readonly GUEST_MODULES=(virtio_pci 9pnet_virtio 9p overlay msr cpuid)
 
@@ -76,12 +79,14 @@ need_kernel() {
 	6.1-686) flavour=686-pae arch=i386 ;;
 	6.12) flavour=6.12-amd64 ;;
 	6.12-rt) flavour=6.12-rt-amd64 ;;
-	*/*) ;;
-	*) die "no kernel '$1': choose 6.1, 6.12, 6.1-rt, 6.12-rt, 6.1-686 or a folder's path" ;;
+	debug | */*) ;;
+	*) die "no kernel '$1': choose 6.1, 6.12, 6.1-rt, 6.12-rt, 6.1-686, debug or a folder's path" ;;
 	esac
 	if [[ ${flavour:-} ]]; then
 		kernel_dir=$cache/kernels/$1
 		once "$kernel_dir" kernels fetch_kernel "$flavour" "$arch"
+	elif [[ $1 == debug ]]; then
+		need_debug_kernel
 	else
 		kernel_dir=$(realpath -m "$1")
 	fi
