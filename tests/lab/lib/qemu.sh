@@ -4,6 +4,23 @@
 
 readonly QEMU_ARCHIVE=qemu_7.2+dfsg.orig.tar.xz
 readonly QEMU_SHA256=91aca71520040edc40b8d437aa3004dae614f58e286cf653ee8996c07af2962f
+# Debian carries the stable releases as patches. They mend instructions, and races between CPUs.
+readonly QEMU_FIXES=(debian/patches/v7.2.{1..22}.diff)
+readonly QEMU_FIXES_SHA256=ab5b39d1b15dfd7f217fd84130a4d66605d080bcb4983b555a51068d3bcb2220
+qemu_tree=$cache/qemu-7.2.22
+
+# apply_fixes TREE FOLDER, where FOLDER holds Debian's archive of patches.
+apply_fixes() {
+	local tree=$1 fix archives=("$2"/qemu_7.2+dfsg-*.debian.tar.xz)
+
+	quietly tar -xf "${archives[-1]}" -C "$tree" --no-same-owner "${QEMU_FIXES[@]}"
+	(cd "$tree" && cat "${QEMU_FIXES[@]}") >"$tree/fixes.diff"
+	sha256sum --check --status <<<"$QEMU_FIXES_SHA256  $tree/fixes.diff" ||
+		die "${archives[-1]} does not hold the known patches up to QEMU 7.2.22"
+	for fix in "${QEMU_FIXES[@]}"; do
+		quietly patch -d "$tree" -p1 -i "$fix"
+	done
+}
 
 unpack_qemu() {
 	local tree=$1 tarball=${QEMU_TARBALL:-$1/$QEMU_ARCHIVE}
@@ -17,6 +34,7 @@ unpack_qemu() {
 	sha256sum --check --status <<<"$QEMU_SHA256  $tarball" ||
 		die "$tarball is not Debian's $QEMU_ARCHIVE"
 	tar -xf "$tarball" -C "$tree" --strip-components=1 --no-same-owner
+	apply_fixes "$tree" "$(dirname "$tarball")"
 	rm -f "$tree"/qemu_*
 	# Debian's archive lacks the firmware that these two files list.
 	echo 'roms = []' >"$tree/pc-bios/meson.build"
@@ -63,7 +81,7 @@ show_progress() {
 }
 
 build_qemu() {
-	local out=$1 tree=$cache/qemu-tree
+	local out=$1 tree=$qemu_tree
 
 	once "$tree" qemu-source unpack_qemu
 	say "building QEMU with the PMU model (some minutes the first time)"
@@ -79,5 +97,5 @@ build_qemu() {
 # Sets qemu_dir, which holds the emulator for this checkout's model.
 need_qemu() {
 	qemu_dir=$cache/qemu/$(cat "$lab"/qemu/* "$lab/calls.h" | digest)
-	once "$qemu_dir" qemu build_qemu
+	once "$qemu_dir" "${qemu_tree##*/}" build_qemu
 }

@@ -58,16 +58,13 @@ static bool read_msr(struct pmu *pmu, uint32_t msr, uint64_t *value)
 
 static bool write_global(struct pmu *pmu, uint32_t msr, uint64_t value)
 {
-	const uint64_t branch_record_freeze = ONE(58);
-
 	if (machine.version < 2 || msr == GLOBAL_STATUS)
 		return false;
 	if (msr == GLOBAL_CONTROL)
 		return set_register(&pmu->global_control, value, LOW_BITS(CORE_PAIRS));
-	if (value & ~(LOW_BITS(CORE_PAIRS) | branch_record_freeze))
-		return false;
+	// Linux writes all ones to clear the status, so these two ignore their reserved bits.
 	if (msr == GLOBAL_SET)
-		pmu->global_status |= value;
+		pmu->global_status |= value & LOW_BITS(CORE_PAIRS);
 	else
 		pmu->global_status &= ~value;
 	return true;
