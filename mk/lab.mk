@@ -1,7 +1,10 @@
 # SPDX-License-Identifier: MIT OR GPL-2.0-only
 # The commands that use the lab. Each installs what it needs before anything is compiled.
 
-.PHONY: check check-full guest-programs
+.PHONY: demo check check-full guest-programs
+
+demo:
+	@tests/lab/demo
 
 check check-full:
 	@scripts/install-packages build lab test
