@@ -9,7 +9,8 @@ CFLAGS ?= -O2 -g
 OBJCOPY ?= objcopy
 WARNINGS := -Wall -Wextra -Werror -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
 PROJECT_CPPFLAGS := -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DRAWPMC_VERSION='"$(VERSION)"' -Iinclude
-PROJECT_CFLAGS := -std=gnu11 $(WARNINGS) -pthread
+# GCC 12 can optimise a loop's store into one from a null base, and then drop the whole function.
+PROJECT_CFLAGS := -std=gnu11 $(WARNINGS) -pthread -fno-delete-null-pointer-checks
 COMPILE = $(CC) $(PROJECT_CPPFLAGS) $(CPPFLAGS) $(PROJECT_CFLAGS) $(CFLAGS) -MMD -MP
 LINK = $(CC) -pthread $(CFLAGS) $(LDFLAGS)
 
