@@ -36,7 +36,6 @@ struct ledger {
 	uintptr_t owner;      /* the thread that may use RDPMC, or 0 */
 	uint32_t fast_events; /* bit n: RDPMC can read event n */
 	uint64_t ticks_at_reset[RAWPMC_CORE_TYPES];
-	_Atomic uint64_t frozen[RAWPMC_MAX_SLOTS];
 };
 
 struct binding {

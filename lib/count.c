@@ -49,16 +49,16 @@ static void step_generation(struct ledger *ledger)
 	atomic_store_explicit(&ledger->generation, next, memory_order_release);
 }
 
-static uint64_t frozen(const struct ledger *ledger, size_t event)
+static uint64_t frozen(const struct rawpmc_reader *reader, size_t event)
 {
-	return atomic_load_explicit(&ledger->frozen[event], memory_order_relaxed);
+	return __atomic_load_n(&reader->events[event].frozen, __ATOMIC_RELAXED);
 }
 
 static void freeze(struct rawpmc_reader *reader, size_t event, uint64_t count)
 {
 	reader->events[event].owner = 0;
 	reader->events[event].prefix_owner = 0;
-	atomic_store_explicit(&ledger_of(reader)->frozen[event], count, memory_order_relaxed);
+	__atomic_store_n(&reader->events[event].frozen, count, __ATOMIC_RELAXED);
 }
 
 /* Lets each count run on from its frozen value, given the totals of this moment. */
@@ -68,7 +68,7 @@ static void thaw(struct rawpmc_reader *reader, const struct rawpmc_ioc_read *tot
 	uintptr_t prefix_owner = ledger->owner;
 
 	for (size_t i = 0; i < ledger->nr_events; i++)
-		reader->events[i].offset = frozen(ledger, i) - totals->totals[i];
+		reader->events[i].offset = frozen(reader, i) - totals->totals[i];
 	step_generation(ledger);
 	for (size_t i = 0; i < ledger->nr_events; i++) {
 		reader->events[i].owner = ledger->fast_events & BIT(i) ? ledger->owner : 0;
@@ -119,7 +119,7 @@ static int start_by_snapshot(struct rawpmc_reader *reader)
 	do {
 		uint64_t total = rawpmc_inline_total(reader, i);
 
-		reader->events[i].offset = frozen(ledger, i) - total;
+		reader->events[i].offset = frozen(reader, i) - total;
 	} while (++i < count);
 	if (!likely(rawpmc_inline_good(reader, seen)))
 		return start_by_system_call(reader);
@@ -250,7 +250,7 @@ static int read_counts(const struct rawpmc_reader *reader, struct rawpmc_ioc_rea
 		} else {
 			*counts = (struct rawpmc_ioc_read){ .gaps = ledger->frozen_gaps };
 			for (size_t i = 0; i < ledger->nr_events; i++)
-				counts->totals[i] = frozen(ledger, i);
+				counts->totals[i] = frozen(reader, i);
 		}
 		atomic_thread_fence(memory_order_acquire); /* keeps the check below last */
 	} while (generation != atomic_load_explicit(&ledger->generation, memory_order_relaxed));

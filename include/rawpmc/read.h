@@ -22,7 +22,7 @@ struct rawpmc_reader_event {
 	uintptr_t owner;	/* the thread that may use RDPMC for this event now, or 0 */
 	uintptr_t prefix_owner; /* likewise, for this event and all before it */
 	uint64_t offset;	/* turns the module's total into the count */
-	uint64_t reserved;
+	uint64_t frozen __attribute__((aligned(8))); /* the count while stopped by a snapshot */
 };
 
 struct rawpmc_reader_slot {

@@ -1,0 +1,70 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+/* For tests of the library. Every set here names the module back end, so no other can stand in. */
+#ifndef TESTS_LIB_SUPPORT_H
+#define TESTS_LIB_SUPPORT_H
+
+#include <errno.h>
+#include <inttypes.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <rawpmc/rawpmc.h>
+
+#include "support/command.h"
+#include "support/loop.h"
+
+#define BINDING(...)  ((struct rawpmc_bind_options){ .size = 0, __VA_ARGS__ })
+#define SAMPLING(...) ((struct rawpmc_sampler_options){ .size = 0, __VA_ARGS__ })
+
+#define assert_between(value, low, high)                                                          \
+	do {                                                                                      \
+		int64_t value_ = (value), low_ = (low), high_ = (high);                           \
+		cr_assert(value_ >= low_ && value_ <= high_,                                      \
+			  "%s is %" PRId64 ", not %" PRId64 " to %" PRId64, #value, value_, low_, \
+			  high_);                                                                 \
+	} while (0)
+
+#define assert_equal(value, expected) assert_between(value, expected, expected)
+
+struct rawpmc_set *unbound_set(const char *events);
+void add_event(struct rawpmc_set *set, const char *event, struct rawpmc_event_options options);
+int try_bind(struct rawpmc_set *set, struct rawpmc_bind_options options, struct rawpmc_error *err);
+void bind_set(struct rawpmc_set *set, struct rawpmc_bind_options options);
+struct rawpmc_set *bound_set(const char *events, struct rawpmc_bind_options options);
+struct rawpmc_set *running_set(const char *events, struct rawpmc_bind_options options);
+struct rawpmc_sampler *add_sampler(struct rawpmc_set *set, struct rawpmc_sampler_options options);
+
+/* Binding must fail for that reason, with one line that contains part. Frees the set. */
+struct rawpmc_error assert_refused(struct rawpmc_set *set, struct rawpmc_bind_options options,
+				   enum rawpmc_reason reason, const char *part);
+
+uint64_t exact_count(struct rawpmc_set *set, size_t event);
+struct rawpmc_result result_of(struct rawpmc_set *set, size_t event);
+struct rawpmc_bind_info info_of(struct rawpmc_set *set);
+struct rawpmc_event_info event_of(const struct rawpmc_set *set, size_t event);
+struct rawpmc_sampler_stats stats_of(struct rawpmc_sampler *sampler);
+
+/* Executes the same instructions whatever the amount, but for those that the amount stands for. */
+typedef void workload(unsigned long amount);
+
+/*
+ * What the amount adds to a set's first event, over an amount of 1. The first needs a running set
+ * and executes RDPMC itself; the second starts and stops one that halts.
+ */
+uint64_t added_by_rdpmc(struct rawpmc_set *set, workload *work, unsigned long amount);
+uint64_t added_by_halting(struct rawpmc_set *set, workload *work, unsigned long amount);
+
+/* A loop counts exactly in both ways. */
+void assert_loop_is_exact(workload *work, unsigned long loops);
+
+void move_to_cpu(int cpu);
+pthread_t new_thread(void *(*run)(void *), void *argument);
+void await_success(pid_t child);
+
+/* A counter of perf's on this thread, or a negative errno. */
+int perf_instructions(void);
+
+#endif
