@@ -15,6 +15,7 @@ static const struct subcommand *const subcommands[] = {
 	&stat_command,
 	&record_command,
 	&report_command,
+	&bench_command,
 	&revoke_command,
 	NULL,
 	/* clang-format on */

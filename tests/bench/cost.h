@@ -1,0 +1,61 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+/* What counter access costs, through rawpmc and through its peers. */
+#ifndef BENCH_COST_H
+#define BENCH_COST_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define SAMPLE_PERIOD 10007
+#define RING_PAGES    64
+
+/* Of one operation. ticks is NAN where a peer cannot do it on this machine. */
+struct cost {
+	double ticks; /* of the TSC, which the lab's --exact makes instructions */
+	double msr_accesses;
+};
+
+/* Does the operation that many times, with one loop around it. */
+typedef void batch(unsigned long count);
+
+/* Keeps a value from being optimised away, at no cost. */
+#define USE(value) __asm__ volatile("" : : "r"(value))
+
+/* The best of several batches, less the loop. */
+struct cost cost_of(batch *run);
+
+/* A sampler of instructions on this thread, stopped at first. */
+struct sampling {
+	void (*start)(void);
+	void (*stop)(void);
+	uint64_t (*drain)(void); /* looks at each sample, and returns their number */
+};
+
+struct sample_costs {
+	struct cost taken;
+	struct cost taken_and_read;
+};
+
+struct sample_costs cost_of_sampling(const struct sampling *sampling);
+
+/* To another process and back. The partner exists from start_partner(), before any counter. */
+void start_partner(void);
+struct cost cost_of_round_trip(void);
+
+struct cost minus(struct cost a, struct cost b);
+
+/* What each of the three measures. A round trip is given whole. */
+struct costs {
+	struct cost read_1, read_4, stop_start_1, halt_4, round_trip_4;
+	struct sample_costs sample;
+};
+
+void measure_rawpmc(struct costs *costs);
+void measure_perf(struct costs *costs);
+void measure_papi(struct costs *costs);
+
+/* While that many sleeping threads have a set each: round trips without and with four counters. */
+void measure_crowd(unsigned int threads, struct cost *unmonitored, struct cost *monitored);
+
+#endif

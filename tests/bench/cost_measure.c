@@ -1,0 +1,147 @@
+// SPDX-License-Identifier: MIT OR GPL-2.0-only
+/* Times operations with the TSC. The best batch is the one that no timer tick fell into. */
+#include <err.h>
+#include <math.h>
+#include <sched.h>
+#include <stdlib.h>
+#include <unistd.h>
+#include <x86intrin.h>
+
+#include "cost.h"
+#include "lab/calls.h"
+#include "support/loop.h"
+
+#define BATCHES	      15
+#define OPERATIONS    32
+#define SAMPLED_TURNS (64 * SAMPLE_PERIOD / LOOP_INSTRUCTIONS)
+
+static uint64_t msr_accesses(void)
+{
+	return getenv("LAB_EXACT") ? lab_call(LAB_MSR_READS, 0) + lab_call(LAB_MSR_WRITES, 0) : 0;
+}
+
+static uint64_t ticks(void)
+{
+	uint64_t now;
+
+	__asm__ volatile("lfence" : : : "memory");
+	now = __rdtsc();
+	__asm__ volatile("lfence" : : : "memory");
+	return now;
+}
+
+static __attribute__((noinline)) struct cost time_once(batch *run, unsigned long count)
+{
+	uint64_t accesses = msr_accesses(), began = ticks(), spent;
+
+	run(count);
+	spent = ticks() - began;
+	return (struct cost){ spent, msr_accesses() - accesses };
+}
+
+static void keep_best(struct cost *best, struct cost cost)
+{
+	if (cost.ticks < best->ticks)
+		*best = cost;
+}
+
+static struct cost best_of(batch *run, unsigned long count)
+{
+	struct cost best = { INFINITY, 0 };
+
+	for (int i = 0; i < BATCHES; i++)
+		keep_best(&best, time_once(run, count));
+	return best;
+}
+
+struct cost minus(struct cost a, struct cost b)
+{
+	return (struct cost){ a.ticks - b.ticks, a.msr_accesses - b.msr_accesses };
+}
+
+static struct cost per(struct cost cost, double count)
+{
+	return (struct cost){ cost.ticks / count, cost.msr_accesses / count };
+}
+
+/* A batch's entry and exit cancel between a long one and a short one. */
+static struct cost with_loop(batch *run)
+{
+	return per(minus(best_of(run, 2 * OPERATIONS), best_of(run, OPERATIONS)), OPERATIONS);
+}
+
+struct cost cost_of(batch *run)
+{
+	return minus(with_loop(run), with_loop(run_loop));
+}
+
+static const struct sampling *draining;
+static uint64_t drained;
+
+static void drain(unsigned long unused)
+{
+	(void)unused;
+	drained = draining->drain();
+}
+
+struct sample_costs cost_of_sampling(const struct sampling *sampling)
+{
+	struct sample_costs best = { { INFINITY, 0 }, { INFINITY, 0 } };
+	struct cost bare = best_of(run_loop, SAMPLED_TURNS);
+
+	draining = sampling;
+	for (int i = 0; i < BATCHES; i++) {
+		struct cost taken, read;
+
+		sampling->start();
+		taken = minus(time_once(run_loop, SAMPLED_TURNS), bare);
+		sampling->stop();
+		read = time_once(drain, 0);
+		/* A batch that was throttled is no measure of a sample. */
+		if (drained < 63)
+			continue;
+		keep_best(&best.taken, per(taken, drained));
+		keep_best(&best.taken_and_read,
+			  per((struct cost){ taken.ticks + read.ticks,
+					     taken.msr_accesses + read.msr_accesses },
+			      drained));
+	}
+	if (isinf(best.taken.ticks))
+		best.taken.ticks = best.taken_and_read.ticks = NAN;
+	return best;
+}
+
+static int there[2], back[2];
+
+/* Under the fair scheduler a round trip's path depends on the past; under this one it does not. */
+void start_partner(void)
+{
+	pid_t partner;
+	char byte;
+
+	if (sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ .sched_priority = 1 }))
+		warn("switch costs will be noisy without SCHED_FIFO");
+	partner = pipe(there) || pipe(back) ? -1 : fork();
+	if (partner < 0)
+		err(EXIT_FAILURE, "cannot start a partner");
+	if (partner)
+		return;
+	close(there[1]);
+	while (read(there[0], &byte, 1) == 1 && write(back[1], &byte, 1) == 1)
+		;
+	_exit(EXIT_SUCCESS);
+}
+
+static void go_round(unsigned long count)
+{
+	char byte = 0;
+
+	while (count--)
+		if (write(there[1], &byte, 1) != 1 || read(back[0], &byte, 1) != 1)
+			err(EXIT_FAILURE, "the partner is gone");
+}
+
+struct cost cost_of_round_trip(void)
+{
+	return cost_of(go_round);
+}

@@ -1,0 +1,80 @@
+// SPDX-License-Identifier: MIT OR GPL-2.0-only
+/* rawpmc bench, on snippets whose counts are known. */
+#include "lib_support.h"
+
+#define BENCH "rawpmc bench --backend module "
+
+TestSuite(bench_exact, .timeout = 120);
+
+Test(bench_exact, instructions_branches_loads_and_stores)
+{
+	cr_assert_str_eq(
+		run_ok(BENCH
+		       "-e instructions,branches,loads,stores --asm 'mov rax, [r14]; add rax, [rdi]; "
+		       "mov [rsi], rax; 3*|mov [rbp], rbx|; jmp 1f; 1: |15'")
+			.out,
+		"instructions:u: 8.00\nbranches:u: 1.00\nloads:u: 2.00\nstores:u: 4.00\n");
+}
+
+TestSuite(bench_options, .timeout = 120);
+
+static void assert_instructions(const char *arguments, const char *value)
+{
+	cr_assert_str_eq(run_ok(BENCH "-e instructions %s", arguments).out +
+				 strlen("instructions:u: "),
+			 value, "%s", arguments);
+}
+
+Test(bench_options, nanobench_spellings_and_methods)
+{
+	assert_instructions("-asm 'nop; nop' -unroll 7 -loop_count 3 -n_meas 3 -min -cpu 0",
+			    "2.00\n");
+	assert_instructions(
+		"--att --asm 'inc %rax' --basic-mode --unroll-count 5 --no-normalization",
+		"5.00\n");
+	assert_instructions("--asm ''", "0.00\n");
+	/* Each copy goes round as often as the init code says, and may change every register. */
+	assert_instructions(
+		"-asm_one_time_init 'mov qword ptr [r14], 3' -asm_init 'mov rbx, [r14]' "
+		"-asm_late_init 'inc rbx; xor esp, esp; std' -warm_up_count 0 "
+		"-asm 'mov rcx, rbx; again: loop again'",
+		"5.00\n");
+	/* It faults unless the first copy lies at the offset asked for. */
+	assert_instructions(
+		"--asm 'lea rax, [rip - 7 - 9]; test al, 63; jz 1f; ud2; 1: .fill 64 - (. - 1b) - 13, 1, 0x90' "
+		"--alignment-offset 9 --loop-count 2",
+		"54.00\n");
+	run_ok("printf '\\220\\220\\220' > three");
+	assert_instructions("--code three", "3.00\n");
+}
+
+Test(bench_options, a_config_runs_in_passes)
+{
+	json_t *top, *event;
+	size_t index;
+
+	run_ok("for i in 1 2 3 4 5 6 7 8 9; do echo C4.00 BRANCHES_$i; done > config");
+	top = parse_json(
+		run_ok(BENCH "-config config -asm 'jmp 1f; 1: call 2f; 2: pop rax' --json").out);
+	assert_equal(json_integer_value(json_object_get(top, "passes")), 3);
+	assert_equal(json_array_size(json_object_get(top, "events")), 9);
+	json_array_foreach(json_object_get(top, "events"), index, event) {
+		assert_equal(strtol(json_string_value(json_object_get(event, "name")) +
+					    strlen("BRANCHES_"),
+				    NULL, 10),
+			     index + 1);
+		cr_assert_eq(json_real_value(json_object_get(event, "value")), 2);
+	}
+}
+
+Test(bench_options, a_bad_snippet_is_explained)
+{
+	assert_refusal(run_shell(BENCH "--asm ud2"), 1, "SIGILL");
+	assert_refusal(run_shell(BENCH "--asm hlt"), 1, "a privileged instruction");
+	assert_refusal(run_shell(BENCH "--asm 'mov al, [r14 + 0x80000]'"), 1, "SIGSEGV");
+	assert_refusal(run_shell(BENCH "--asm 'div rbx'"), 1, "SIGFPE");
+	assert_refusal(run_shell(BENCH "--asm 'mov eax, 60; xor edi, edi; syscall'"), 1,
+		       "ended its process");
+	assert_refusal(run_shell(BENCH "--asm nop --cpu 77"), 1, "CPU 77");
+	assert_refusal(run_shell(BENCH "--asm '1: jmp 1b' --timeout 1"), 1, "within 1 s");
+}

@@ -1,0 +1,191 @@
+// SPDX-License-Identifier: MIT OR GPL-2.0-only
+/* Regions and benchmarks in a program. */
+#include <sched.h>
+
+#include "lib_support.h"
+
+TestSuite(lib_bench, .timeout = 120);
+
+static struct rawpmc_region region;
+
+/* A switch within the reads themselves spoils a try. */
+#define MEASURE(begin, work, end)                            \
+	do {                                                 \
+		int tries = 0, outcome;                      \
+		do {                                         \
+			begin(&region);                      \
+			work;                                \
+			outcome = end(&region);              \
+		} while (outcome == -EAGAIN && ++tries < 5); \
+		assert_equal(outcome, 0);                    \
+	} while (0)
+
+#define REGION(work) MEASURE(rawpmc_region_begin, work, rawpmc_region_end)
+
+static void assert_counts(int64_t instructions, int64_t branches)
+{
+	assert_equal(region.counts[0], instructions);
+	assert_equal(region.counts[1], branches);
+}
+
+static void assert_regions_are_exact(struct rawpmc_set *set, enum rawpmc_fence fence)
+{
+	struct rawpmc_error err;
+
+	cr_assert_eq(rawpmc_region_init(&region, set, 0, fence, &err), 0, "%s", err.message);
+	REGION();
+	assert_counts(0, 0);
+	REGION(__asm__ volatile("nop; jmp 1f; 1: nop"));
+	assert_counts(3, 1);
+}
+
+Test(lib_bench, a_region_counts_only_itself)
+{
+	struct rawpmc_set *set = running_set("instructions,branches", BINDING());
+
+	for (int fence = 0; fence <= RAWPMC_FENCE_CPUID; fence++)
+		assert_regions_are_exact(set, fence);
+
+	assert_equal(rawpmc_region_init(&region, set, 2, RAWPMC_FENCE_NONE, NULL), 0);
+	REGION(__asm__ volatile("jmp 1f; 1: nop"));
+	assert_counts(0, 1);
+	REGION(run_loop(1000); usleep(1000); run_loop(1000));
+	assert_equal(region.disturbed, 1);
+	assert_between(region.counts[1], 2000, 2500);
+
+	assert_equal((rawpmc_region_init)(&region, set, 2, RAWPMC_FENCE_LFENCE, NULL), 0);
+	MEASURE((rawpmc_region_begin), __asm__ volatile("jmp 1f; 1:"), (rawpmc_region_end));
+	assert_counts(0, 1);
+	rawpmc_set_free(set);
+
+	set = running_set("instructions,branches", BINDING(.flags = RAWPMC_BIND_NO_RDPMC));
+	assert_regions_are_exact(set, RAWPMC_FENCE_LFENCE);
+	REGION(usleep(1000));
+	assert_equal(region.disturbed, 1);
+	rawpmc_set_free(set);
+}
+
+static int empty_region(void)
+{
+	rawpmc_region_begin(&region);
+	return rawpmc_region_end(&region);
+}
+
+static void *measure_from_afar(void *outcome)
+{
+	*(int *)outcome = empty_region();
+	return NULL;
+}
+
+Test(lib_bench, a_region_that_cannot_count_says_so)
+{
+	static const uint32_t flags[] = { RAWPMC_BIND_NO_RDPMC, RAWPMC_BIND_HALT, 0 };
+	struct rawpmc_set *set = NULL;
+	struct rawpmc_error err;
+	int outcome;
+	pid_t child;
+
+	assert_equal(rawpmc_region_init(&region, set, 0, 0, NULL), -EBADF);
+	assert_equal(empty_region(), -EBADF);
+	for (int i = 0; i < 3; i++) {
+		rawpmc_set_free(set);
+		set = bound_set("instructions", BINDING(.flags = flags[i]));
+		assert_equal(rawpmc_region_init(&region, set, 0, 0, &err), -EINVAL);
+		assert_contains(err.message, "running on this thread");
+	}
+	rawpmc_start(set);
+	assert_equal(rawpmc_region_init(&region, set, 2, 0, NULL), -EINVAL);
+	assert_equal(rawpmc_region_init(&region, set, 0, 0, NULL), 0);
+	pthread_join(new_thread(measure_from_afar, &outcome), NULL);
+	assert_equal(outcome, -EINVAL);
+
+	rawpmc_region_begin(&region);
+	child = fork();
+	outcome = rawpmc_region_end(&region);
+	if (!child)
+		_exit(outcome != -ECHILD);
+	await_success(child);
+	rawpmc_set_free(set);
+}
+
+struct subject {
+	unsigned long calls, turns, sleep_every;
+};
+
+/* Measured runs take 100, 200, ... turns. */
+static void choose_turns(void *opaque)
+{
+	struct subject *subject = opaque;
+
+	subject->turns = 100 * ++subject->calls;
+}
+
+static void run_turns(void *opaque)
+{
+	run_loop(((struct subject *)opaque)->turns);
+}
+
+static void sometimes_sleep(void *opaque)
+{
+	struct subject *subject = opaque;
+
+	if (++subject->calls % subject->sleep_every == 0)
+		usleep(1000);
+}
+
+static void execute_three(void *unused)
+{
+	(void)unused;
+	__asm__ volatile("nop; nop; nop");
+}
+
+static struct rawpmc_bench_result bench(struct rawpmc_set *set, rawpmc_bench_function *function,
+					struct subject subject, struct rawpmc_bench_options options,
+					int expected)
+{
+	struct rawpmc_bench_result result = { .size = sizeof(result) };
+
+	options.size = sizeof(options);
+	assert_equal(rawpmc_bench(set, function, &subject, &options, &result, 1, NULL), expected);
+	return result;
+}
+
+#define OPTIONS(...) ((struct rawpmc_bench_options){ .size = 0, __VA_ARGS__ })
+#define SUBJECT(...) ((struct subject){ .calls = 0, __VA_ARGS__ })
+
+Test(lib_bench, a_function_is_summed_up_without_its_disturbed_runs)
+{
+	struct rawpmc_set *set = running_set("instructions", BINDING());
+	struct rawpmc_bench_result result = bench(set, execute_three, SUBJECT(), OPTIONS(), 0);
+
+	cr_assert(result.minimum == 3 && result.maximum == 3 && result.runs == 31);
+
+	result = bench(set, run_turns, SUBJECT(),
+		       OPTIONS(.repeats = 10, .prepare = choose_turns,
+			       .flags = RAWPMC_BENCH_COLD | RAWPMC_BENCH_KEEP_DISTURBED),
+		       0);
+	assert_between(result.minimum, 200, 210);
+	assert_equal(result.maximum - result.minimum, 1800);
+	assert_equal(result.median - result.minimum, 900);
+	assert_equal(result.mean - result.minimum, 900);
+	assert_equal(result.spread, 900);
+
+	result = bench(set, sometimes_sleep, SUBJECT(.sleep_every = 2), OPTIONS(.repeats = 8), 0);
+	assert_equal(result.runs, 8);
+	assert_between(result.set_aside, 7, 10);
+	assert_equal(result.maximum, result.minimum);
+	bench(set, sometimes_sleep, SUBJECT(.sleep_every = 1), OPTIONS(.repeats = 2), -EAGAIN);
+	bench(set, execute_three, SUBJECT(), OPTIONS(.flags = RAWPMC_BENCH_ON_CPU, .cpu = 99),
+	      -ENXIO);
+	rawpmc_set_free(set);
+}
+
+/* The compiler can add nothing to a region, whatever its language, level or syntax. */
+Test(lib_bench, an_empty_region_is_zero_under_any_compiler_options)
+{
+	cr_assert_str_eq(
+		run_ok("export RAWPMC_BACKEND=module; for p in $BUILD/tests/region-*[0-9]; do $p; done")
+			.out,
+		"0 2\n0 2\n0 2\n");
+	assert_contains(run_ok("RAWPMC_BACKEND=module bench").out, "spread 0;");
+}
