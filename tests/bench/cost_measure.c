@@ -12,6 +12,7 @@
 #include "support/loop.h"
 
 #define BATCHES	      15
+#define ROUND_TRIPS   300
 #define OPERATIONS    32
 #define SAMPLED_TURNS (64 * SAMPLE_PERIOD / LOOP_INSTRUCTIONS)
 
@@ -141,7 +142,12 @@ static void go_round(unsigned long count)
 			err(EXIT_FAILURE, "the partner is gone");
 }
 
+/* Singly, as the scheduler's periodic accounting falls into any longer batch. */
 struct cost cost_of_round_trip(void)
 {
-	return cost_of(go_round);
+	struct cost best = { INFINITY, 0 };
+
+	for (int i = 0; i < ROUND_TRIPS; i++)
+		keep_best(&best, time_once(go_round, 1));
+	return best;
 }
