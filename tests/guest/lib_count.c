@@ -5,7 +5,6 @@
 #include <sys/resource.h>
 #include <sys/syscall.h>
 
-#include "lab/calls.h"
 #include "lib_support.h"
 
 #define HOPS 8
@@ -345,7 +344,7 @@ Test(lib_read, the_first_read_takes_no_fault_and_no_system_call)
 }
 
 /* Needs Linux's PMU driver. */
-TestSuite(lib_perf, .timeout = 60);
+TestSuite(lib_perf, .init = enter_lab, .timeout = 60);
 
 Test(lib_perf, we_take_turns_with_perf)
 {
@@ -367,17 +366,12 @@ Test(lib_perf, we_take_turns_with_perf)
 	close(fd);
 }
 
-static void allow_rdpmc(void)
-{
-	run_ok("echo 1 > /sys/bus/event_source/devices/cpu/rdpmc");
-}
-
-Test(lib_perf, without_rdpmc_reads_take_the_slow_path, .fini = allow_rdpmc)
+Test(lib_perf, without_rdpmc_reads_take_the_slow_path, .fini = restore_settings)
 {
 	struct rawpmc_set *set;
 	uint64_t count;
 
-	run_ok("echo 0 > /sys/bus/event_source/devices/cpu/rdpmc");
+	set_rdpmc_mode("0");
 	set = bound_set("instructions", BINDING());
 	assert_contains(info_of(set).no_rdpmc, "RDPMC is switched off");
 	assert_equal(added_by_halting(set, run_loop, 1001), 1000 * LOOP_INSTRUCTIONS);

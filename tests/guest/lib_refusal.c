@@ -35,9 +35,9 @@ Test(lib_no_pmu, says_so)
 	assert_cannot_count(RAWPMC_NO_PMU, "PMU", "virtual");
 }
 
-static void restore_settings(void)
+static void close_device_again(void)
 {
-	assert_equal(seteuid(0), 0);
+	enter_lab();
 	run_ok("chmod 600 /dev/rawpmc; echo 256 > " MAX_CONTEXTS);
 }
 
@@ -54,7 +54,9 @@ static struct rawpmc_set *sampled_set(uint64_t period, uint32_t pages)
 	return set;
 }
 
-Test(lib_refusal, a_user_learns_what_is_missing, .fini = restore_settings, .timeout = 60)
+TestSuite(lib_refusal, .init = enter_lab, .timeout = 60);
+
+Test(lib_refusal, a_user_learns_what_is_missing, .fini = close_device_again)
 {
 	struct rawpmc_set *first, *second;
 	struct rawpmc_error err;
@@ -95,7 +97,7 @@ static void handle_nothing(int signal)
 	(void)signal;
 }
 
-Test(lib_refusal, bad_requests_are_named_and_leave_the_set_usable, .timeout = 60)
+Test(lib_refusal, bad_requests_are_named_and_leave_the_set_usable)
 {
 	struct rawpmc_set *set = unbound_set("instructions");
 	struct rawpmc_error err;
@@ -122,7 +124,7 @@ Test(lib_refusal, bad_requests_are_named_and_leave_the_set_usable, .timeout = 60
 }
 
 /* Needs --watchdog. */
-TestSuite(lib_watchdog, .timeout = 60);
+TestSuite(lib_watchdog, .init = enter_lab, .timeout = 60);
 
 /* The setting alone would also read 1 if the watchdog had failed to get its counter. */
 static void assert_watchdog_runs(void)

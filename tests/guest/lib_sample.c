@@ -3,7 +3,6 @@
 #include <sys/param.h>
 #include <time.h>
 
-#include "lab/calls.h"
 #include "lib_support.h"
 
 #define MAX_BATCHES 64
@@ -159,7 +158,7 @@ Test(lib_sample_kinds, each_event_has_its_period_and_tag)
 	assert_between(kept.samples[9]->values[1], 99900, 100100);
 }
 
-static void advance(unsigned long leaps)
+static void leap_ahead(unsigned long leaps)
 {
 	while (leaps--)
 		lab_call(LAB_ADVANCE, 1ULL << 37);
@@ -186,7 +185,7 @@ Test(lib_sample_kinds, periods_can_be_random_steered_or_wide)
 	assert_between((kept.samples[last]->time - kept.samples[last - 20]->time) / 20, 190000,
 		       210000);
 
-	sample(unbound_set("instructions"), KEEPING(.period = (1ULL << 41) + 1), advance, 100);
+	sample(unbound_set("instructions"), KEEPING(.period = (1ULL << 41) + 1), leap_ahead, 100);
 	assert_equal(kept.count, 6);
 	assert_equal(kept.samples[5]->period, (1ULL << 41) + 1);
 }

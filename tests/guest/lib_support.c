@@ -2,7 +2,6 @@
 #include "lib_support.h"
 
 #include <linux/perf_event.h>
-#include <sched.h>
 #include <sys/syscall.h>
 
 #define TURNS	  100000
@@ -186,16 +185,6 @@ void assert_loop_is_exact(workload *work, unsigned long loops)
 	assert_equal(added_by_halting(slow, work, TURNS + 1), expected);
 	rawpmc_set_free(slow);
 	rawpmc_set_free(fast);
-}
-
-void move_to_cpu(int cpu)
-{
-	cpu_set_t only;
-
-	CPU_ZERO(&only);
-	CPU_SET(cpu, &only);
-	if (sched_setaffinity(0, sizeof(only), &only))
-		abort();
 }
 
 pthread_t new_thread(void *(*run)(void *), void *argument)

@@ -13,6 +13,7 @@
 
 #include <rawpmc/rawpmc.h>
 
+#include "hazard_support.h"
 #include "support/command.h"
 #include "support/loop.h"
 
@@ -60,7 +61,6 @@ uint64_t added_by_halting(struct rawpmc_set *set, workload *work, unsigned long 
 /* A loop counts exactly in both ways. */
 void assert_loop_is_exact(workload *work, unsigned long loops);
 
-void move_to_cpu(int cpu);
 pthread_t new_thread(void *(*run)(void *), void *argument);
 void await_success(pid_t child);
 

@@ -10,9 +10,9 @@
 #define TURNS	500000
 #define THREADS 3
 #define WORK	(TURNS * LOOP_INSTRUCTIONS)
-#define SLACK	50000 /* for starting threads, and the dynamic linker */
+#define STARTUP 50000 /* for starting threads, and the dynamic linker */
 
-TestSuite(lib_target, .timeout = 60);
+TestSuite(lib_target, .init = enter_lab, .timeout = 60);
 
 /* A process of THREADS threads besides its first. On the word, each starts one more. */
 struct crew {
@@ -75,9 +75,9 @@ Test(lib_target, a_thread_a_process_and_its_later_threads)
 	close(crew.go[1]);
 	await_success(crew.pid);
 
-	assert_between(exact_count(one, 0), WORK, WORK + SLACK);
-	assert_between(exact_count(present, 0), THREADS * TURNS, THREADS * TURNS + SLACK);
-	assert_between(exact_count(all, 0), 2 * THREADS * WORK, 2 * THREADS * WORK + SLACK);
+	assert_between(exact_count(one, 0), WORK, WORK + STARTUP);
+	assert_between(exact_count(present, 0), THREADS * TURNS, THREADS * TURNS + STARTUP);
+	assert_between(exact_count(all, 0), 2 * THREADS * WORK, 2 * THREADS * WORK + STARTUP);
 	assert_equal(info_of(all).live_targets, 0);
 	assert_refused(unbound_set("cycles"), BINDING(.target = RAWPMC_PROCESS, .id = crew.pid),
 		       RAWPMC_NO_TARGET, "there is no process");
@@ -281,11 +281,11 @@ Test(lib_hybrid, an_event_of_one_core_type_is_partial)
 	assert_contains(info_of(set).no_rdpmc, "every core type");
 	rawpmc_start(set);
 	run_loop(TURNS);
-	assert_between(exact_count(set, 1), TURNS, TURNS + SLACK);
+	assert_between(exact_count(set, 1), TURNS, TURNS + STARTUP);
 	loop_on_both(TURNS);
-	assert_between(exact_count(set, 0), 3 * TURNS, 3 * TURNS + SLACK);
+	assert_between(exact_count(set, 0), 3 * TURNS, 3 * TURNS + STARTUP);
 	assert_equal(result_of(set, 1).status, RAWPMC_PARTIAL);
-	assert_between(result_of(set, 1).count, 2 * TURNS, 2 * TURNS + SLACK);
+	assert_between(result_of(set, 1).count, 2 * TURNS, 2 * TURNS + STARTUP);
 
 	move_to_cpu(1);
 	rawpmc_reset(set);
