@@ -15,8 +15,9 @@ readonly KEEP_DAYS=14
 describe_hardware() {
 	local accel=tcg,tb-size=256 tag
 
-	# Siblings share their PMU's state, so they take turns on one host thread.
-	((threads == 1)) || accel+=,thread=single
+	# CPUs take turns on one host thread: on a busy host, threads of their own spend most of
+	# their time spinning on each other's locks. Siblings must, as they share their PMU's state.
+	((smp == 1 || (parallel && threads == 1))) || accel+=,thread=single
 	hardware=(-nodefaults -no-user-config -display none -nic none -no-reboot
 		-L /usr/share/seabios -L /usr/share/qemu -machine "pc,smm=off,vmport=off" -m 1G
 		-accel "$accel" -cpu "$qemu_cpu,check=off" -smp "$smp,threads=$threads"
