@@ -65,7 +65,7 @@ int rawpmc_pmu_open(const char *cpu, struct rawpmc_pmu **pmu, struct rawpmc_erro
 		made->info.name = made->model[0] && !(made->model[0]->flags & MODEL_GUESS)
 					  ? made->model[0]->name
 					  : made->id;
-	if (made->family)
+	if (made->family && made->model[0])
 		complete(made);
 	else
 		describe_absence(made);

@@ -2,6 +2,7 @@
 #include "event_args.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "tool.h"
 
@@ -75,14 +76,14 @@ static int apply_replay_tagging(const struct event_args *args, struct rawpmc_set
 	return STATUS_OK;
 }
 
-static bool has_tagged_event(const struct rawpmc_set *set)
+/* The set's string shows the values on each event that took them. */
+static bool took_tagging(const struct rawpmc_set *set)
 {
-	struct rawpmc_event_info event = { .size = sizeof(event) };
+	char *text;
+	bool took = rawpmc_set_to_string(set, &text, NULL) || strstr(text, "p4pe=");
 
-	for (size_t i = 0; !rawpmc_set_event(set, i, &event); i++)
-		if (event.traits & RAWPMC_TRAIT_TAGGED)
-			return true;
-	return false;
+	free(text);
+	return took;
 }
 
 static int add_events(const struct event_args *args, const struct rawpmc_event_options *options,
@@ -103,9 +104,9 @@ static int add_events(const struct event_args *args, const struct rawpmc_event_o
 		    rawpmc_set_add_config(set, arg->text, options, &err))
 			return library_error(&err);
 	}
-	if (!status && tagging && !has_tagged_event(set))
+	if (!status && tagging && !took_tagging(set))
 		return bad_input(
-			"--p4pe and --p4pmv tag uops for replay_event, which is not among the events");
+			"--p4pe and --p4pmv tag uops for replay_event, but none is given without a metric");
 	return status;
 }
 

@@ -86,6 +86,7 @@ static int parse_attributes(struct cursor *in, struct request *request)
 	return code;
 }
 
+/* In a descriptor, colons end the name. */
 static int parse_counter(struct cursor *in, struct request *request, bool colons)
 {
 	int code;
@@ -93,7 +94,10 @@ static int parse_counter(struct cursor *in, struct request *request, bool colons
 	request->wants_address = take(in, '+');
 	if (!request->wants_address)
 		take(in, '-');
-	code = is_number(in->at) ? parse_code(in, request) : parse_name(in, request);
+	if (is_number(in->at))
+		code = parse_code(in, request);
+	else
+		code = colons ? parse_name(in, request) : parse_dotted(in, request);
 	if (!code && colons && take(in, ':'))
 		code = parse_modifiers(in, request);
 	code = code ?: parse_attributes(in, request);
@@ -238,15 +242,10 @@ static int read_names(struct cursor *in, struct record *record)
 	code = end_field(in);
 	if (code)
 		return code;
-	if (*in->at != ':') {
-		code = read_counter(in, record, false);
-	} else {
-		code = read_counter(&user, record, false);
-		if (!code && *user.at != ':')
-			return fail_junk(&user);
-		user.at -= code ? 0 : length;
-	}
-	if (!code && length) {
+	if (*in->at == ':')
+		return read_counter(&user, record, false) ?: end_field(&user) ?: end_field(in);
+	code = read_counter(in, record, false);
+	if (length) {
 		record->request.typed = user.at;
 		record->request.typed_length = length;
 	}

@@ -71,10 +71,12 @@ int refuse_name(const struct encode_job *job, int offset)
 	walk_names(job->pmu, ALL_SOURCES, offer, &nearest, NULL);
 	nearest_tell(&nearest, job->err);
 	if (!nearest.count)
-		error_append(job->err, "; rawpmc list shows the names%s",
-			     job->pmu->info.flags & RAWPMC_PMU_KNOWN_MODEL
-				     ? ""
-				     : ", and --events-file adds more");
+		error_append(job->err, "; rawpmc list shows the names");
+	if (request->nr_masks > 1 || !(job->pmu->info.flags & RAWPMC_PMU_KNOWN_MODEL))
+		error_append(job->err, "%s",
+			     job->pmu->family->attributes & BIT(ATTR_OFFCORE)
+				     ? " (--events-file adds all of Intel's)"
+				     : "");
 	return code;
 }
 

@@ -78,7 +78,8 @@ int parse_attribute(struct cursor *in, struct request *request, enum base base)
 	if (!take(in, '=')) {
 		if (attribute == ATTR_NAME || attribute == ATTR_COUNTER)
 			return fail_here(in, "%s needs a value", attribute_table[attribute].name);
-		request->bare |= BIT(attribute);
+		request->bare[!word_is(in->at - length, length, attribute_table[attribute].name)] |=
+			BIT(attribute);
 	} else if (attribute == ATTR_NAME) {
 		value = 0;
 		code = parse_label(in, request);
@@ -144,7 +145,7 @@ static int parse_name_part(struct cursor *in, struct request *request)
 	return request_add_name(request, in->at - length, length, start, in->err);
 }
 
-static int parse_dotted(struct cursor *in, struct request *request)
+int parse_dotted(struct cursor *in, struct request *request)
 {
 	int code;
 

@@ -49,7 +49,9 @@ int scan_number(struct cursor *in, enum base base, const char *what, uint64_t *v
 /* N or fixedN. */
 int scan_counter(struct cursor *in, enum base base, uint64_t *counter);
 
-/* "[table::]EVENT[.MASK]...", and then ":MASK" and ":modifier" in any order. */
+/* "EVENT[.MASK]..."; the same after an optional "table::"; and "MASK[:modifier]..." in any order.
+ */
+int parse_dotted(struct cursor *in, struct request *request);
 int parse_name(struct cursor *in, struct request *request);
 int parse_modifiers(struct cursor *in, struct request *request);
 

@@ -102,15 +102,22 @@ static void add_value(struct query *query, const char *name, uint64_t value)
 	add_word(query, word);
 }
 
+/*
+ * Intel's OFFCORE_RESPONSE is libpfm4's OFFCORE_RESPONSE_0. The two give like names to unlike sets
+ * of responses, so only "any response" carries over.
+ */
+static bool is_intel_offcore(const struct request *request)
+{
+	return word_is(request->name, request->event_length, "OFFCORE_RESPONSE") &&
+	       (!request->nr_masks || (request->nr_masks == 2 &&
+				       !strcasecmp(strrchr(request->name, '.'), ".ANY_RESPONSE")));
+}
+
 /* Intel's names for a few masks hold a number, or spell a word out. */
 static bool add_intel_mask(struct query *query, const char *mask)
 {
-	static const char *const words[][2] = { { "DEMAND_", "DMND_" },
-						{ "ANY_SNOOP", "SNP_ANY" },
-						{ "SNOOP_", "SNP_" },
-						{ "L3_HIT_", "L3_HIT" } };
-	static const char latency[] = "LOAD_LATENCY_GT_";
-	char ours[MAX_NAME + 8], *end;
+	static const char latency[] = "LOAD_LATENCY_GT_", demand[] = "DEMAND_";
+	char ours[MAX_NAME], *end;
 
 	if (!strncasecmp(mask, latency, strlen(latency)) &&
 	    has_mask(query->event, "LOAD_LATENCY")) {
@@ -119,16 +126,11 @@ static bool add_intel_mask(struct query *query, const char *mask)
 		add_value(query, "LOAD_LATENCY:ldlat=", cycles);
 		return !*end && cycles;
 	}
-	for (size_t i = 0; i < ARRAY_SIZE(words); i++) {
-		if (strncasecmp(mask, words[i][0], strlen(words[i][0])) != 0)
-			continue;
-		snprintf(ours, sizeof(ours), "%s%s", words[i][1], mask + strlen(words[i][0]));
-		if (has_mask(query->event, ours)) {
-			add_word(query, ours);
-			return true;
-		}
-	}
-	return false;
+	if (strncasecmp(mask, demand, strlen(demand)) != 0)
+		return false;
+	snprintf(ours, sizeof(ours), "DMND_%s", mask + strlen(demand));
+	add_word(query, ours);
+	return has_mask(query->event, ours);
 }
 
 static int add_masks(struct query *query)
@@ -167,9 +169,9 @@ static int add_attributes(struct query *query)
 {
 	const struct request *request = query->job->request;
 
-	for_each_bit(i, request->bare & ~LOW_BITS(ATTR_PERIOD)) {
+	for_each_bit(i, request->bare[0] | request->bare[1]) {
 		const struct attribute_info *info = &attribute_table[i];
-		const char *word = has_mask(query->event, info->name) ? info->name : info->alias;
+		const char *word = request->bare[0] & BIT(i) ? info->name : info->alias;
 
 		if (has_mask(query->event, word))
 			return fail_input(
@@ -211,7 +213,7 @@ static int refuse_masks(const struct query *query, int status)
 int pfm_encode(const struct encode_job *job, const char *table, uint64_t values[2])
 {
 	const struct request *request = job->request;
-	uint64_t codes[8];
+	uint64_t codes[8] = { 0 };
 	pfm_pmu_encode_arg_t result = { .codes = codes,
 					.size = sizeof(result),
 					.count = ARRAY_SIZE(codes) };
@@ -221,8 +223,7 @@ int pfm_encode(const struct encode_job *job, const char *table, uint64_t values[
 	if (code)
 		return code;
 	snprintf(query.text, sizeof(query.text), "%s::%.*s%s", table, (int)request->event_length,
-		 request->name,
-		 word_is(request->name, request->event_length, "OFFCORE_RESPONSE") ? "_0" : "");
+		 request->name, is_intel_offcore(request) ? "_0" : "");
 	query.event = pfm.find_event(query.text);
 	if (query.event < 0)
 		return refuse_name(job, request->offset);

@@ -63,7 +63,10 @@ const struct preset_info preset_table[NR_PRESETS] = {
 
 bool word_is(const char *word, size_t length, const char *name)
 {
-	return name && strncasecmp(word, name, length) == 0 && !name[length];
+	/* Most names differ at once, and the call is dear. */
+	if (!name || (length && (*word ^ *name) & ~0x20))
+		return false;
+	return strncasecmp(word, name, length) == 0 && !name[length];
 }
 
 static enum preset find_preset(const char *word, size_t length)

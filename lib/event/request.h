@@ -101,7 +101,7 @@ struct request {
 	uint32_t core_types; /* 0: all */
 	int offset;
 	uint64_t given;
-	uint64_t bare; /* attributes given with no value */
+	uint64_t bare[2]; /* attributes given with no value: by their names, and by their aliases */
 	uint64_t value[NR_ATTRIBUTES];
 	int at[NR_ATTRIBUTES];
 	bool raw_modes;	    /* the raw values hold the privilege bits */

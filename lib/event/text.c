@@ -68,10 +68,13 @@ static int read_all(FILE *file, const char *path, char **bytes, size_t *size,
 		    struct rawpmc_error *err)
 {
 	struct stat status;
-	size_t room = 1 << 16;
+	size_t room;
 
-	if (!fstat(fileno(file), &status) && status.st_size > RAWPMC_MAX_FILE)
+	if (fstat(fileno(file), &status))
+		return fail(err, errno ?: EIO, RAWPMC_SYSTEM, "%s: %m", path);
+	if (status.st_size > RAWPMC_MAX_FILE)
 		return refuse_size(path, err);
+	room = (size_t)status.st_size + 1;
 	for (*size = 0;; room = room < RAWPMC_MAX_FILE / 2 ? 2 * room : RAWPMC_MAX_FILE + 1) {
 		char *larger = realloc(*bytes, room);
 

@@ -72,13 +72,13 @@ static const struct model models[] = {
 	{ "zen4", "amd64_fam19h_zen4", 0x19, { { 0x11, 0x1f }, { 0x10, 0 }, { 0x60, 0xff } }, CORE(2, zen4) },
 	{ "zen5", NULL, 0x1a, { { 0, 0xff } }, 2, CORE_COUNTERS, 0, 48, MODEL_SMT | MODEL_PARTLY, &zen4, NULL },
 	{ "unknown", NULL, 0, { { 0 } }, 2, CORE_COUNTERS, 0, 48, MODEL_GUESS, &unknown, NULL },
-	{ NULL }
+	{ 0 }
 };
 
 static const struct field select_fields[] = {
-	SELECT_FIELDS, { "event_high", 32, 4 }, { "guest", 40, 1 }, { "host", 41, 1 }, { NULL }
+	SELECT_FIELDS, { "event_high", 32, 4 }, { "guest", 40, 1 }, { "host", 41, 1 }, { 0 }
 };
-static const struct field global_fields[] = { { "counters", 0, 32 }, { NULL } };
+static const struct field global_fields[] = { { "counters", 0, 32 }, { 0 } };
 /* clang-format on */
 
 static bool covers(const struct rawpmc_pmu_info *cpu)

@@ -351,7 +351,7 @@ static int encode(const struct encode_job *job)
 
 /* clang-format off */
 static const struct field select_fields[] = {
-	SELECT_FIELDS, { "any", 21, 1 }, { "eq", 36, 1 }, { "umask2", 40, 8 }, { NULL }
+	SELECT_FIELDS, { "any", 21, 1 }, { "eq", 36, 1 }, { "umask2", 40, 8 }, { 0 }
 };
 
 #define FIXED_FIELDS(n) \
@@ -360,13 +360,13 @@ static const struct field select_fields[] = {
 
 static const struct field fixed_fields[] = {
 	FIXED_FIELDS(0), FIXED_FIELDS(1), FIXED_FIELDS(2), FIXED_FIELDS(3),
-	FIXED_FIELDS(4), FIXED_FIELDS(5), FIXED_FIELDS(6), { NULL }
+	FIXED_FIELDS(4), FIXED_FIELDS(5), FIXED_FIELDS(6), { 0 }
 };
-static const struct field global_fields[] = { { "general", 0, 32 }, { "fixed", 32, 16 }, { NULL } };
-static const struct field offcore_fields[] = { { "request", 0, 16 }, { "response", 16, 48 }, { NULL } };
-static const struct field latency_fields[] = { { "threshold", 0, 16 }, { NULL } };
+static const struct field global_fields[] = { { "general", 0, 32 }, { "fixed", 32, 16 }, { 0 } };
+static const struct field offcore_fields[] = { { "request", 0, 16 }, { "response", 16, 48 }, { 0 } };
+static const struct field latency_fields[] = { { "threshold", 0, 16 }, { 0 } };
 static const struct field frontend_fields[] = {
-	{ "event", 0, 8 }, { "bubble_length", 8, 12 }, { "bubble_width", 20, 3 }, { NULL }
+	{ "event", 0, 8 }, { "bubble_length", 8, 12 }, { "bubble_width", 20, 3 }, { 0 }
 };
 
 static const struct msr globals[] = {

@@ -89,7 +89,7 @@ static const struct own_name architectural[] = {
 	{ "LLC_MISSES", 0x412e, 0, "Requests that missed the last-level cache" },
 	{ "BRANCH_INSTRUCTIONS_RETIRED", 0x00c4, 0, "Branches retired" },
 	{ "MISPREDICTED_BRANCH_RETIRED", 0x00c5, 0, "Mispredicted branches retired" },
-	{ NULL }
+	{ 0 }
 };
 
 #define BUBBLE(cycles) \
@@ -106,7 +106,7 @@ static const struct own_name skylake_names[] = {
 	{ "BR_INST_RETIRED.ALL_BRANCHES_PEBS", 0x04c4, 0, "Branches retired, the precise event" },
 	{ "BR_MISP_RETIRED.ALL_BRANCHES_PEBS", 0x04c5, 0, "Mispredicted branches retired, the precise event" },
 	BUBBLE(1), BUBBLE(2), BUBBLE(4), BUBBLE(8), BUBBLE(16), BUBBLE(32), BUBBLE(64), BUBBLE(128),
-	BUBBLE(256), BUBBLE(512), BUBBLES(1), BUBBLES(2), BUBBLES(3), { NULL }
+	BUBBLE(256), BUBBLE(512), BUBBLES(1), BUBBLES(2), BUBBLES(3), { 0 }
 };
 
 /* libpfm4 4.13 encodes these wrongly. */
@@ -114,10 +114,14 @@ static const struct own_name skylake_names[] = {
 	{ "TOPDOWN.BACKEND_BOUND_SLOTS", 0x02a4, 0, "Slots in which the back end took no uop" }, \
 	{ "TOPDOWN.BR_MISPREDICT_SLOTS", 0x08a4, 0, "Slots lost to mispredicted branches" }
 
+static const struct own_name nehalem_names[] = {
+	{ "MACRO_INSTS.FUSIONS_DECODED", 0x01a6, 0, "Macro-fused instructions decoded" }, { 0 }
+};
+
 static const struct own_name icelake_names[] = {
 	TOPDOWN_NAMES,
 	{ "MEM_LOAD_MISC_RETIRED.UC", 0x04d4, 0, "Instructions retired with an uncacheable load" },
-	{ NULL }
+	{ 0 }
 };
 
 static const struct own_name golden_cove_names[] = {
@@ -129,13 +133,13 @@ static const struct own_name golden_cove_names[] = {
 	{ "UOPS_RETIRED.MS", 0x04c2, 0x8, "Uops retired from the microcode sequencer" },
 	{ "ARITH.IDIV_ACTIVE", 0x010008b0, 0, "Cycles in which the integer divider is busy" },
 	{ "ARITH.INT_DIVIDER_ACTIVE", 0x010008b0, 0, "The same as ARITH.IDIV_ACTIVE" },
-	{ NULL }
+	{ 0 }
 };
 
 static const struct own_name goldmont_names[] = {
 	{ "CPU_CLK_UNHALTED", 0x003c, 0, "Core cycles while not halted" },
 	{ "CPU_CLK_UNHALTED.REF", 0x013c, 0, "Reference cycles while not halted" },
-	{ NULL }
+	{ 0 }
 };
 
 /* The architectural seven, then icache-hits, icache-misses, loads and stores. */
@@ -149,7 +153,7 @@ static const struct design core2 = {
 };
 static const struct design bonnell = { PRESETS(0x0180, 0x0280), NAMES(NULL) };
 static const struct design nehalem = {
-	PRESETS(0x0180, 0x0280, 0x010b, 0x020b), NAMES(NULL), .rules = nehalem_rules,
+	PRESETS(0x0180, 0x0280, 0x010b, 0x020b), NAMES(nehalem_names), .rules = nehalem_rules,
 	.offcore = { 0x01b7 }, .load_latency = 0x100b,
 };
 static const struct design westmere = {
@@ -237,6 +241,6 @@ const struct model intel_models[] = {
 	{ "sierraforest", NULL, 6, { { 0xaf, 0 }, { 0xb6, 0 } }, 5, 8, 3, 48, PARTLY, &gracemont, NULL },
 	{ "ix86arch", NULL, 6, { { 0 } }, 3, 4, 3, 48, PARTLY, &unknown, NULL },
 	{ "unknown", NULL, 6, { { 0 } }, 6, 8, 4, 48, MODEL_GUESS, &unknown, NULL },
-	{ NULL }
+	{ 0 }
 };
 /* clang-format on */

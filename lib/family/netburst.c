@@ -13,24 +13,24 @@ static const struct model models[] = {
 	{ "netburst", "netburst", 0xf, { { 2, 0 } }, 0, NR_COUNTERS, 0, 40, 0, NULL, NULL },
 	{ "willamette", "netburst", 0xf, { { 0, 1 } }, 0, NR_COUNTERS, 0, 40, 0, NULL, NULL },
 	{ "netburst_p", "netburst_p", 0xf, { { 4, 6 }, { 3, 0 } }, 0, NR_COUNTERS, 0, 40, 0, NULL, NULL },
-	{ NULL }
+	{ 0 }
 };
 
 static const struct field escr_fields[] = {
 	{ "event", 25, 6 }, { "mask", 9, 16 }, { "tag_value", 5, 4 }, { "tag_enable", 4, 1 },
-	{ "t0_os", 3, 1 }, { "t0_usr", 2, 1 }, { "t1_os", 1, 1 }, { "t1_usr", 0, 1 }, { NULL }
+	{ "t0_os", 3, 1 }, { "t0_usr", 2, 1 }, { "t1_os", 1, 1 }, { "t1_usr", 0, 1 }, { 0 }
 };
 
 static const struct field cccr_fields[] = {
 	{ "enable", 12, 1 }, { "escr_select", 13, 3 }, { "active_thread", 16, 2 },
 	{ "compare", 18, 1 }, { "complement", 19, 1 }, { "threshold", 20, 4 }, { "edge", 24, 1 },
 	{ "force_overflow", 25, 1 }, { "pmi_t0", 26, 1 }, { "pmi_t1", 27, 1 }, { "cascade", 30, 1 },
-	{ "extended_cascade", 11, 1 }, { "overflowed", 31, 1 }, { NULL }
+	{ "extended_cascade", 11, 1 }, { "overflowed", 31, 1 }, { 0 }
 };
 
-static const struct field pebs_fields[] = { { "metrics", 0, 17 }, { "uop_tag", 24, 1 }, { NULL } };
+static const struct field pebs_fields[] = { { "metrics", 0, 17 }, { "uop_tag", 24, 1 }, { 0 } };
 static const struct field matrix_fields[] = {
-	{ "loads", 0, 1 }, { "stores", 1, 1 }, { "branches", 4, 1 }, { NULL }
+	{ "loads", 0, 1 }, { "stores", 1, 1 }, { "branches", 4, 1 }, { 0 }
 };
 /* clang-format on */
 

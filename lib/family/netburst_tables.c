@@ -146,7 +146,7 @@ const struct netburst_event netburst_events[] = {
 	{ "x87_SIMD_moves_uop", 0x2e, PAIR(FIRM), 0x18, ALL_THREADS, TAGS_EXECUTION,
 	  "- - - ALLP0 ALLP2",
 	  "x87, MMX and SSE moves, loads and stores" },
-	{ NULL }
+	{ 0 }
 };
 
 #define FRONT_END(name, mask, what) \
@@ -186,7 +186,7 @@ const struct netburst_metric netburst_metrics[] = {
 	       "Split loads retired"),
 	REPLAY("split_store_retired", "SP_ST_RET", "store_port_replay", 0x2, BIT(SAAT), 0x01000400, 0x02,
 	       "Split stores retired"),
-	{ NULL }
+	{ 0 }
 };
 /* clang-format on */
 

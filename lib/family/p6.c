@@ -19,10 +19,10 @@ static const struct model models[] = {
 	{ "pentium2", "pii", 6, { { 5, 6 }, { 3, 0 } }, 5, 2, 0, 40, 0, &p6, NULL },
 	{ "p6", "p6", 6, { { 7, 8 }, { 10, 11 } }, 7, 2, 0, 40, 0, &p6, NULL },
 	{ "pentium-m", "pm", 6, { { 9, 0 }, { 13, 0 } }, 9, 2, 0, 40, 0, &p6, NULL },
-	{ NULL }
+	{ 0 }
 };
 
-static const struct field select_fields[] = { SELECT_FIELDS, { NULL } };
+static const struct field select_fields[] = { SELECT_FIELDS, { 0 } };
 /* clang-format on */
 
 static bool covers(const struct rawpmc_pmu_info *cpu)

@@ -63,7 +63,7 @@ int select_by_name(const struct encode_job *job, struct selection *selection)
 	const struct request *request = job->request;
 	const struct file_event *listed = find_file_event(job->pmu, job->type, request->name);
 	const struct own_name *own = find_own_name(model->design, request->name);
-	uint64_t values[2];
+	uint64_t values[2] = { 0 };
 	int count;
 
 	*selection = (struct selection){ 0 };

@@ -194,7 +194,7 @@ static uint32_t lower_bound(const struct packing *p)
 		for (size_t i = 0; !unit->twin && i < p->nr_units; i++)
 			confined += !(demand_counters(p->units[i].demand) & p->limits->counters &
 				      ~counters);
-		if (confined > bound * width)
+		if (width && confined > bound * width)
 			bound = (confined + width - 1) / width;
 	}
 	return bound;

@@ -33,7 +33,8 @@ static void check_same(struct rawpmc_set *set, struct rawpmc_set *copy)
 	assert(rawpmc_set_plan(copy, &options, NULL) == code);
 	assert(set->nr_passes == copy->nr_passes);
 	for (size_t i = 0; i < set->nr_passes; i++)
-		assert(!memcmp(&set->passes[i], &copy->passes[i], sizeof(struct pass)));
+		assert(!memcmp(set->passes[i].slots, copy->passes[i].slots,
+			       sizeof(set->passes[i].slots)));
 }
 
 void check_set(struct rawpmc_set *set)

@@ -1,0 +1,118 @@
+// SPDX-License-Identifier: MIT OR GPL-2.0-only
+/* rawpmc plan and rawpmc list, as a user runs them. */
+#include <stdlib.h>
+
+#include "support/command.h"
+
+static const char *text_at(json_t *root, const char *list, size_t index, const char *key)
+{
+	return json_string_value(
+		       json_object_get(json_array_get(json_object_get(root, list), index), key))
+		       ?: "(none)";
+}
+
+Test(events_commands, plan_shows_the_placement_and_decodes_each_write)
+{
+	struct outcome plan =
+		run_ok("rawpmc plan --cpu prescott -e instructions,loads:k --busy CRU_ESCR0");
+
+	assert_contains(plan.out, "instructions:u  CRU_ESCR1       14\n");
+	assert_contains(plan.out, "with RAT_ESCR0");
+	assert_contains(
+		plan.out,
+		"0x3b9       CRU_ESCR1              0x4000604       event=2 mask=3 t0_usr\n");
+}
+
+Test(events_commands, plan_takes_its_events_in_the_order_given)
+{
+	json_t *plan = parse_json(
+		run_ok("echo 'C4.00 my label' >c; "
+		       "rawpmc plan --cpu skylake --hwc insts/3,on --config c -e cycles --json")
+			.out);
+	size_t last = json_array_size(json_object_get(plan, "writes")) - 1;
+
+	cr_expect_str_eq(text_at(plan, "events", 0, "name"), "insts/3");
+	cr_expect_str_eq(text_at(plan, "events", 1, "name"), "my label");
+	cr_expect_str_eq(text_at(plan, "events", 2, "counter"), "fixed1");
+	cr_expect_str_eq(text_at(plan, "writes", last, "msr"), "0x38f");
+	cr_expect_str_eq(text_at(plan, "writes", last, "value"), "0x200000009");
+}
+
+Test(events_commands, plan_takes_perfexs_options_on_either_side)
+{
+	json_t *plan = parse_json(run_ok("rawpmc plan --cpu northwood --p4pe=0x01000001 "
+					 "-e 0x0003B000/0x12000204@0x8000000C --p4pmv=0x1 --json")
+					  .out);
+
+	cr_expect_str_eq(text_at(plan, "events", 0, "escr"), "CRU_ESCR2");
+	cr_expect_str_eq(text_at(plan, "writes", 2, "value"), "0x1000001");
+	assert_refusal(run_shell("rawpmc plan --cpu northwood --p4pe=1 -e cycles"), 2,
+		       "replay_event");
+	assert_refusal(run_shell("rawpmc plan --cpu northwood --p4pe=1 -e loads"), 2,
+		       "replay_event");
+}
+
+Test(events_commands, too_many_events_are_refused_or_split)
+{
+	json_t *plan = parse_json(
+		run_ok("rawpmc plan --cpu prescott -e loads,cycles,stores --passes --json").out);
+	json_t *passes = json_object_get(plan, "passes");
+
+	assert_refusal(run_shell("rawpmc plan --cpu prescott -e loads,cycles,stores"), 1,
+		       "--passes");
+	cr_assert_eq(json_array_size(passes), 2);
+	cr_expect_str_eq(text_at(json_array_get(passes, 1), "events", 0, "name"), "stores");
+}
+
+Test(events_commands, the_script_runs_one_pass)
+{
+	struct outcome script =
+		run_ok("rawpmc plan --cpu k8 -e r1,r2,r3,r4,r5 --passes --wrmsr >s; "
+		       "sh -c 'wrmsr() { echo \"$*\"; }; . ./s' s 3 2");
+
+	cr_expect_str_eq(
+		script.out,
+		"-p 3 0xc0010000 0x10005\n-p 3 0xc0010004 0x0\n-p 3 0xc0010000 0x410005\n");
+}
+
+Test(events_commands, bad_input_has_status_2_and_its_position_marked)
+{
+	struct outcome plan = run_shell("rawpmc plan --cpu skylake -e cycles,lodas");
+
+	assert_status(plan, 2);
+	assert_contains(plan.err, "did you mean loads?\n  cycles,lodas\n         ^\n");
+	assert_status(run_shell("rawpmc plan --cpu skylake -e cycles --busy 4"), 2);
+	assert_refusal(run_shell("rawpmc plan --cpu skylak -e cycles"), 2, "did you mean skylake");
+	assert_refusal(run_shell("rawpmc plan --cpu skylake"), 2, "-e");
+	assert_refusal(run_shell("rawpmc plan --cpu skylake --config absent"), 2,
+		       "absent: No such file");
+	assert_refusal(run_shell("rawpmc plan --cpu none -e cycles"), 1, "no PMU");
+	assert_refusal(run_shell("rawpmc plan --cpu k8 -e stores"), 1, "stores");
+}
+
+Test(events_commands, list_shows_masks_counters_and_attributes)
+{
+	json_t *list =
+		parse_json(run_ok("rawpmc list --cpu skylake --json 'inst_retired:prec*'").out);
+	struct outcome all = run_ok("rawpmc list --cpu prescott");
+	char *counters = json_dumps(
+		json_object_get(json_array_get(json_object_get(list, "events"), 0), "counters"), 0);
+
+	cr_expect_str_eq(text_at(list, "events", 0, "name"), "INST_RETIRED.PREC_DIST");
+	cr_expect_str_eq(counters, "[\"1\"]");
+	free(counters);
+	assert_contains(all.out, "  instr_retired.NBOGUSTAG");
+	assert_contains(all.out, "[counters 8-11; FIRM_ESCR0,FIRM_ESCR1; thread-independent]");
+	assert_contains(all.out, "thr=, threshold");
+}
+
+Test(events_commands, list_marks_a_files_events_that_the_cpu_cannot_count)
+{
+	run_ok("echo '[{\"EventName\": \"A\", \"EventCode\": \"1\", \"Counter\": \"7\"}]' >f.json");
+	assert_contains(run_ok("rawpmc list --events-file f.json --cpu icelake").out,
+			"[counters 7]");
+	assert_contains(run_ok("rawpmc list --events-file f.json --cpu skylake").out,
+			"[cannot count");
+	assert_contains(run_ok("rawpmc list --events-file f.json --cpu zen3").out, "[cannot count");
+	assert_contains(run_ok("rawpmc list --events-file f.json --cpu none").out, "[cannot count");
+}
