@@ -114,7 +114,7 @@ Test(events_hybrid, an_event_has_each_core_types_encoding)
 						      { "icache-misses", 0x280, 0 } };
 
 	for (int cpu = 0; cpu < 2; cpu++) {
-		move_to_cpu(0, cpu);
+		pin_thread(0, cpu);
 		expect_signatures(&events[cpu], 1, (struct rawpmc_bind_options){ 0 });
 	}
 }
@@ -128,7 +128,7 @@ Test(events_script, leaves_the_counters_running)
 			.out;
 	uint64_t before, after;
 
-	move_to_cpu(0, 0);
+	pin_thread(0, 0);
 	before = strtoull(run_ok("%s", script).out, NULL, 10);
 	lab_call(LAB_ADVANCE, 1000000000);
 	after = strtoull(run_ok("%s", script).out, NULL, 10);

@@ -26,7 +26,7 @@ struct rawpmc_set *module_set_of(const char *events, struct rawpmc_bind_options 
 	return set;
 }
 
-void move_to_cpu(int thread, int cpu)
+void pin_thread(int thread, int cpu)
 {
 	cpu_set_t cpus;
 

@@ -10,7 +10,7 @@
 /* Bound, and not yet started. */
 struct rawpmc_set *module_set_of(const char *events, struct rawpmc_bind_options options);
 
-void move_to_cpu(int thread, int cpu);
+void pin_thread(int thread, int cpu);
 
 /* An event, with what the lab derives its rate from under --signature. */
 struct signed_event {

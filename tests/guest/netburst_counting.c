@@ -41,7 +41,7 @@ Test(netburst_counting, eighteen_events_at_once)
 
 Test(netburst_whole_core, a_cpu_can_take_all_eighteen_counters)
 {
-	move_to_cpu(0, 1);
+	pin_thread(0, 1);
 	expect_signatures(eighteen, COUNT(eighteen),
 			  (struct rawpmc_bind_options){ .target = RAWPMC_CPUS,
 							.cpus = "0",

@@ -56,8 +56,8 @@ Test(netburst_siblings, threads_that_keep_swapping_each_count_exactly)
 			usleep(1000);
 	}
 	for (int swap = 0; swap < SWAPS; swap++) {
-		move_to_cpu(runners[0].tid, swap % 2);
-		move_to_cpu(runners[1].tid, !(swap % 2));
+		pin_thread(runners[0].tid, swap % 2);
+		pin_thread(runners[1].tid, !(swap % 2));
 		usleep(5000);
 	}
 	__atomic_store_n(&finished, true, __ATOMIC_RELAXED);
@@ -93,7 +93,7 @@ Test(netburst_siblings, sampling_follows_a_thread_to_either_sibling)
 		  "%s", err.message);
 	rawpmc_start(set);
 	for (int visit = 0; visit < 4; visit++) {
-		move_to_cpu(0, visit % 2);
+		pin_thread(0, visit % 2);
 		run_loop(10 * 1000003 / LOOP_INSTRUCTIONS);
 	}
 	rawpmc_stop(set);

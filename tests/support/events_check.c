@@ -42,7 +42,7 @@ struct rawpmc_error try_events(const char *cpu, const char *events)
 	return err;
 }
 
-struct rawpmc_event_info event_of(const struct rawpmc_set *set, size_t index)
+struct rawpmc_event_info event_in(const struct rawpmc_set *set, size_t index)
 {
 	struct rawpmc_event_info info = { .size = sizeof(info) };
 

@@ -16,7 +16,7 @@ struct rawpmc_set *planned_set_of(const char *cpu, const char *events, uint32_t 
 /* What adding and then planning the events gives: RAWPMC_OK as the reason, if both succeed. */
 struct rawpmc_error try_events(const char *cpu, const char *events);
 
-struct rawpmc_event_info event_of(const struct rawpmc_set *set, size_t index);
+struct rawpmc_event_info event_in(const struct rawpmc_set *set, size_t index);
 
 #define NOT_WRITTEN UINT64_MAX
 

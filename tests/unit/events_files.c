@@ -53,10 +53,10 @@ Test(events_files, a_list_gives_names_and_constraints)
 	struct rawpmc_error err;
 
 	cr_assert(!rawpmc_set_plan(set, &options, NULL));
-	cr_expect_eq(event_of(set, 0).counter, RAWPMC_FIXED(0));
-	cr_expect(event_of(set, 1).control[0] == 0xa8202a1 &&
-		  event_of(set, 1).legal_counters == 0xd);
-	cr_expect(event_of(set, 2).control[0] == 0x10251 && final_value(set, 0x1a7) == 0x10001);
+	cr_expect_eq(event_in(set, 0).counter, RAWPMC_FIXED(0));
+	cr_expect(event_in(set, 1).control[0] == 0xa8202a1 &&
+		  event_in(set, 1).legal_counters == 0xd);
+	cr_expect(event_in(set, 2).control[0] == 0x10251 && final_value(set, 0x1a7) == 0x10001);
 	cr_expect(rawpmc_set_add(set, "NEW.WIDE", NULL, &err) && err.reason == RAWPMC_UNSUPPORTED);
 	cr_expect(!rawpmc_set_add(set, "NEW.ALONE", NULL, NULL) &&
 		  rawpmc_set_plan(set, NULL, &err));
@@ -64,7 +64,7 @@ Test(events_files, a_list_gives_names_and_constraints)
 	rawpmc_set_free(set);
 
 	set = set_with_file("skylake-noht", path, "NEW.GAPS");
-	cr_expect_eq(event_of(set, 0).legal_counters, 0x60);
+	cr_expect_eq(event_in(set, 0).legal_counters, 0x60);
 	rawpmc_set_free(set);
 
 	set = set_with_file("GenuineIntel-6-FE", path, "NEW.WIDE");
@@ -95,8 +95,8 @@ Test(events_files, a_mapfile_chooses_by_stepping_and_core_type)
 
 		set = set_with_file(cpus[i], folder, "X");
 		cr_assert(!rawpmc_set_plan(set, NULL, NULL));
-		cr_expect(event_of(set, 0).control[0] == controls[i][0] &&
-				  event_of(set, 0).control[1] == controls[i][1],
+		cr_expect(event_in(set, 0).control[0] == controls[i][0] &&
+				  event_in(set, 0).control[1] == controls[i][1],
 			  "%s", cpus[i]);
 		rawpmc_set_free(set);
 	}
@@ -186,7 +186,7 @@ static struct rawpmc_event_info plan_one(struct rawpmc_pmu *pmu, const char *nam
 
 	if (!rawpmc_set_new(pmu, &set, NULL) && !rawpmc_set_add(set, name, NULL, NULL) &&
 	    !rawpmc_set_plan(set, NULL, NULL))
-		info = event_of(set, 0);
+		info = event_in(set, 0);
 	rawpmc_set_free(set);
 	return info;
 }
@@ -266,9 +266,9 @@ Test(events_files, nanobenchs_configs_load_whole)
 			     strtoul(run_ok("grep -c '^[0-9A-F]' '%s'", path).out, NULL, 10));
 		cr_assert(!rawpmc_set_plan(set, &options, NULL));
 		for (size_t j = 0; j < rawpmc_set_size(set); j++)
-			if (event_of(set, j).caution)
-				cr_expect_fail("%s: %s", event_of(set, j).name,
-					       event_of(set, j).caution);
+			if (event_in(set, j).caution)
+				cr_expect_fail("%s: %s", event_in(set, j).name,
+					       event_in(set, j).caution);
 		rawpmc_set_free(set);
 	}
 }

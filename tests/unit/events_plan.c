@@ -34,7 +34,7 @@ Test(events_plan, legal_counters_are_intels)
 			struct rawpmc_set *set = set_of(cpus[cpu], NULL);
 			bool absent = rawpmc_set_add(set, rows[i].name, NULL, NULL);
 
-			cr_expect_eq(absent ? 0 : event_of(set, 0).legal_counters,
+			cr_expect_eq(absent ? 0 : event_in(set, 0).legal_counters,
 				     rows[i].counters[cpu], "%s on %s", rows[i].name, cpus[cpu]);
 			rawpmc_set_free(set);
 		}
@@ -126,8 +126,8 @@ Test(events_plan, goes_around_the_very_register_that_is_busy)
 	cr_assert(!rawpmc_pmu_parse_registers(rawpmc_set_pmu(set), "fixed1,0,offcore_rsp_0",
 					      &options.busy_counters, &options.busy_aux, NULL));
 	cr_assert(!rawpmc_set_plan(set, &options, NULL));
-	cr_expect_eq(event_of(set, 0).counter + event_of(set, 1).counter, 2 + 3);
-	cr_expect_eq(event_of(set, 1).control[0], 0x101bb);
+	cr_expect_eq(event_in(set, 0).counter + event_in(set, 1).counter, 2 + 3);
+	cr_expect_eq(event_in(set, 1).control[0], 0x101bb);
 
 	options.busy_counters = 0x2;
 	cr_expect_eq(rawpmc_set_plan(set, &options, &err), -EBUSY);
@@ -148,11 +148,11 @@ Test(events_plan, a_group_stays_in_one_pass)
 	struct rawpmc_error err;
 
 	cr_assert_eq(rawpmc_set_passes(set), 2);
-	cr_expect(event_of(set, 3).pass == event_of(set, 5).pass &&
-		  event_of(set, 6).pass == event_of(set, 7).pass);
-	cr_assert(!rawpmc_set_from_pass(set, event_of(set, 7).pass, &subset, NULL));
-	cr_expect_str_eq(event_of(subset, 3).name, "r8");
-	cr_expect_eq(event_of(subset, 3).leader, 2);
+	cr_expect(event_in(set, 3).pass == event_in(set, 5).pass &&
+		  event_in(set, 6).pass == event_in(set, 7).pass);
+	cr_assert(!rawpmc_set_from_pass(set, event_in(set, 7).pass, &subset, NULL));
+	cr_expect_str_eq(event_in(subset, 3).name, "r8");
+	cr_expect_eq(event_in(subset, 3).leader, 2);
 	rawpmc_set_free(subset);
 
 	cr_assert(!rawpmc_set_add(set, "{" M ",r1}", NULL, NULL));
@@ -167,10 +167,10 @@ Test(events_plan, a_hybrid_event_has_one_counter_and_two_encodings)
 		"alderlake",
 		"icache-misses,cpu_atom/r1/,cpu_core/rc1/,rc2,rc3,rc4,rc5,TOPDOWN.SLOTS", 0);
 
-	cr_expect(event_of(set, 0).control[0] == 0x1e424 && event_of(set, 0).control[1] == 0x10280);
-	cr_expect(event_of(set, 1).core_types == 2 && !event_of(set, 1).control[0]);
-	cr_expect(event_of(set, 2).core_types == 1 && event_of(set, 2).counter == 6);
-	cr_expect(event_of(set, 7).core_types == 1 && event_of(set, 7).counter == RAWPMC_FIXED(3));
+	cr_expect(event_in(set, 0).control[0] == 0x1e424 && event_in(set, 0).control[1] == 0x10280);
+	cr_expect(event_in(set, 1).core_types == 2 && !event_in(set, 1).control[0]);
+	cr_expect(event_in(set, 2).core_types == 1 && event_in(set, 2).counter == 6);
+	cr_expect(event_in(set, 7).core_types == 1 && event_in(set, 7).counter == RAWPMC_FIXED(3));
 	rawpmc_set_free(set);
 	expect_conflict("alderlake", "rc1,rc2,rc3,rc4,rc5,rc7,rc8", 7, "only counters 0-5");
 }
@@ -179,7 +179,7 @@ Test(events_plan, load_latency_is_marked)
 {
 	struct rawpmc_set *set = planned_set_of("spr", "MEM_TRANS_RETIRED.LOAD_LATENCY_GT_8", 0);
 
-	cr_expect_eq(event_of(set, 0).traits, RAWPMC_TRAIT_NEEDS_PEBS | RAWPMC_TRAIT_ALONE);
-	cr_expect_eq(event_of(set, 0).counter, 1);
+	cr_expect_eq(event_in(set, 0).traits, RAWPMC_TRAIT_NEEDS_PEBS | RAWPMC_TRAIT_ALONE);
+	cr_expect_eq(event_in(set, 0).counter, 1);
 	rawpmc_set_free(set);
 }

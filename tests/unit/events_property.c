@@ -200,7 +200,7 @@ static void check_writes(const struct trial *t)
 		image.writes[++image.count].size = sizeof(struct rawpmc_write);
 	for (size_t i = 0; i < t->oracle.size; i++) {
 		const struct oracle_event *event = t->oracle.events[i];
-		unsigned int counter = event_of(t->set, i).counter;
+		unsigned int counter = event_in(t->set, i).counter;
 		uint64_t taken = (event->paired ? 3ULL : 1ULL) << counter;
 
 		require(t, !(used & taken) && (t->oracle.pins[i] & taken));

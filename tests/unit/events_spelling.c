@@ -116,7 +116,7 @@ Test(events_spelling, gives_known_values)
 {
 	for (const struct spelling *s = spellings; s < spellings + COUNT(spellings); s++) {
 		struct rawpmc_set *set = planned_set_of(s->cpu, s->text, 0);
-		struct rawpmc_event_info event = event_of(set, 0);
+		struct rawpmc_event_info event = event_in(set, 0);
 
 		cr_expect(event.control[0] == s->control && event.aux == s->aux &&
 				  event.aux_value[0] == s->aux_value,
@@ -152,10 +152,10 @@ Test(events_spelling, commas_split_only_outside_terms)
 
 	cr_assert_eq(rawpmc_set_size(set), COUNT(labels));
 	for (size_t i = 0; i < COUNT(labels); i++)
-		cr_expect_str_eq(event_of(set, i).label, labels[i]);
-	cr_expect_eq(event_of(set, 1).counter, 1);
-	cr_expect_str_eq(event_of(set, 1).preset, "instructions");
-	cr_expect_eq(event_of(set, 4).leader, 3);
+		cr_expect_str_eq(event_in(set, i).label, labels[i]);
+	cr_expect_eq(event_in(set, 1).counter, 1);
+	cr_expect_str_eq(event_in(set, 1).preset, "instructions");
+	cr_expect_eq(event_in(set, 4).leader, 3);
 	rawpmc_set_free(set);
 }
 
@@ -165,10 +165,10 @@ Test(events_spelling, only_a_sampling_groups_leader_takes_the_period)
 	struct rawpmc_set *set = set_of("skylake", NULL);
 
 	cr_assert(!rawpmc_set_add(set, "{cycles,loads}:S,stores,branches:freq=10", &options, NULL));
-	cr_expect_eq(event_of(set, 0).period, 5000);
-	cr_expect_eq(event_of(set, 1).period, 0);
-	cr_expect_eq(event_of(set, 2).period, 5000);
-	cr_expect(!event_of(set, 3).period && event_of(set, 3).rate == 10);
+	cr_expect_eq(event_in(set, 0).period, 5000);
+	cr_expect_eq(event_in(set, 1).period, 0);
+	cr_expect_eq(event_in(set, 2).period, 5000);
+	cr_expect(!event_in(set, 3).period && event_in(set, 3).rate == 10);
 	rawpmc_set_free(set);
 }
 

@@ -47,7 +47,7 @@ static void check_encoding(char **columns)
 		return;
 	}
 	set = planned_set_of(columns[0], text, 0);
-	event = event_of(set, 0);
+	event = event_in(set, 0);
 	if (!strcmp(columns[4], "-"))
 		cr_expect_eq(event.counter, RAWPMC_FIXED((number(columns[2]) >> 8 & 0xff) - 1),
 			     "%s", text);
@@ -93,10 +93,10 @@ static void check_event(char **columns)
 
 		snprintf(text, sizeof(text), "%s:%.*s", columns[0], (int)strcspn(mask, "="), mask);
 		set = planned_set_of("prescott", text, 0);
-		cr_expect(event_of(set, 0).aux_value[0] ==
+		cr_expect(event_in(set, 0).aux_value[0] ==
 					  (number(columns[1]) << 25 |
 					   512ULL << number(strchr(mask, '=') + 1) | 4) &&
-				  event_of(set, 0).control[0] ==
+				  event_in(set, 0).control[0] ==
 					  (0x30000 | number(columns[3]) << 13),
 			  "%s", text);
 		if (!columns[4])
@@ -119,7 +119,7 @@ static void check_escr(char **columns)
 			 0x30000 | (unsigned int)number(columns[2]) << 13,
 			 (unsigned int)number(counter));
 		set = planned_set_of("northwood", text, 0);
-		cr_expect_str_eq(rawpmc_aux_name(event_of(set, 0).aux), columns[0]);
+		cr_expect_str_eq(rawpmc_aux_name(event_in(set, 0).aux), columns[0]);
 		cr_expect_eq(final_value(set, (uint32_t)number(columns[1])), 0x7e000204, "%s",
 			     text);
 		rawpmc_set_free(set);
@@ -136,7 +136,7 @@ static void check_replay(char **columns)
 	cr_expect(final_value(set, 0x3f1) == number(columns[1]) &&
 			  final_value(set, 0x3f2) == number(columns[2]),
 		  "%s", text);
-	rawpmc_format_registers(0, event_of(set, 0).tagging_aux & ((1ULL << RAWPMC_ESCRS) - 1),
+	rawpmc_format_registers(0, event_in(set, 0).tagging_aux & ((1ULL << RAWPMC_ESCRS) - 1),
 				text, sizeof(text));
 	cr_expect(*text ? !!strstr(columns[4], text) : *columns[4] == '-', "%s", columns[0]);
 	rawpmc_set_free(set);

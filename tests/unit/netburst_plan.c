@@ -7,7 +7,7 @@
 
 static const char *escr_of(const struct rawpmc_set *set, size_t index)
 {
-	return rawpmc_aux_name(event_of(set, index).aux);
+	return rawpmc_aux_name(event_in(set, index).aux);
 }
 
 Test(netburst_plan, known_sets)
@@ -55,8 +55,8 @@ Test(netburst_plan, values)
 	for (size_t i = 0; i < COUNT(rows); i++) {
 		struct rawpmc_set *set = planned_set_of("prescott", rows[i].text, 0);
 
-		cr_expect_eq(event_of(set, 0).aux_value[0], rows[i].escr, "%s", rows[i].text);
-		cr_expect_eq(event_of(set, 0).control[0], rows[i].cccr, "%s", rows[i].text);
+		cr_expect_eq(event_in(set, 0).aux_value[0], rows[i].escr, "%s", rows[i].text);
+		cr_expect_eq(event_in(set, 0).control[0], rows[i].cccr, "%s", rows[i].text);
 		rawpmc_set_free(set);
 	}
 }
@@ -67,7 +67,7 @@ Test(netburst_plan, counter_1_is_used_last)
 		planned_set_of("prescott", "cycles,ITLB_reference,page_walk_type", 0);
 
 	for (size_t i = 0; i < 3; i++)
-		cr_expect_neq(event_of(set, i).counter, 1);
+		cr_expect_neq(event_in(set, i).counter, 1);
 	rawpmc_set_free(set);
 }
 
@@ -105,7 +105,7 @@ Test(netburst_plan, tags_are_resources)
 
 	/* The metric keeps off the tag that the user's own event sets. */
 	set = planned_set_of("prescott", "x87_FP_retired,packed_SP_uop:TAG0", 0);
-	cr_expect_eq(event_of(set, 0).aux_value[0], 0x18000404);
+	cr_expect_eq(event_in(set, 0).aux_value[0], 0x18000404);
 	cr_expect_eq(final_value(set, 0x3a4), 0x9000054);
 	rawpmc_set_free(set);
 }
@@ -115,13 +115,13 @@ Test(netburst_plan, a_reader_of_tags_needs_a_tagger)
 	struct rawpmc_set *set =
 		planned_set_of("prescott", "execution_event:NBOGUS1,x87_FP_uop:TAG0", 0);
 
-	cr_expect(strstr(event_of(set, 0).caution, "nothing in the set tags"));
+	cr_expect(strstr(event_in(set, 0).caution, "nothing in the set tags"));
 	rawpmc_set_free(set);
 	set = planned_set_of("prescott",
 			     "branches,machine_clear,x87_assist,front_end_event,uops_type",
 			     RAWPMC_PLAN_PASSES);
-	cr_expect_eq(event_of(set, 3).pass, event_of(set, 4).pass);
-	cr_expect_null(event_of(set, 3).caution);
+	cr_expect_eq(event_in(set, 3).pass, event_in(set, 4).pass);
+	cr_expect_null(event_in(set, 3).caution);
 	rawpmc_set_free(set);
 }
 
@@ -142,9 +142,9 @@ Test(netburst_plan, raw_values_through_the_api)
 	cr_expect(final_value(set, 0x36f) == 0x3b000 && final_value(set, 0x3cd) == 0x12000204);
 	cr_expect(final_value(set, 0x36c) == 0x3b000 && final_value(set, 0x3cc) == 0x12000208);
 	cr_expect(final_value(set, 0x3f1) == 0x1000001 && final_value(set, 0x3f2) == 1);
-	cr_expect(event_of(set, 1).flags == RAWPMC_EVENT_FAST32 &&
-		  event_of(set, 1).modes == RAWPMC_MODE_KERNEL);
-	cr_expect_eq(event_of(set, 1).tagging_aux, event_of(set, 0).tagging_aux);
+	cr_expect(event_in(set, 1).flags == RAWPMC_EVENT_FAST32 &&
+		  event_in(set, 1).modes == RAWPMC_MODE_KERNEL);
+	cr_expect_eq(event_in(set, 1).tagging_aux, event_in(set, 0).tagging_aux);
 	rawpmc_set_free(set);
 }
 
@@ -153,13 +153,13 @@ Test(netburst_plan, cascades)
 	struct rawpmc_set *set =
 		planned_set_of("prescott", "instructions:overflow=1000,branches:cascade", 0);
 
-	cr_expect(event_of(set, 0).counter == 12 && event_of(set, 1).counter == 14);
+	cr_expect(event_in(set, 0).counter == 12 && event_in(set, 1).counter == 14);
 	cr_expect_eq(final_value(set, 0x30c), (1ULL << 40) - 1000);
 	cr_expect_eq(final_value(set, 0x36e), 0x4003a000);
 	rawpmc_set_free(set);
 
 	set = planned_set_of("prescott", "instructions/16:overflow=1000,branches:cascade", 0);
-	cr_expect(event_of(set, 1).counter == 12 && event_of(set, 1).control[0] == 0x3a800);
+	cr_expect(event_in(set, 1).counter == 12 && event_in(set, 1).control[0] == 0x3a800);
 	rawpmc_set_free(set);
 
 	expect_conflict("willamette", "instructions/16:overflow=1000,branches:cascade", 2,
@@ -182,7 +182,7 @@ Test(netburst_plan, a_sibling_has_half_the_registers)
 	expect_fit(
 		"prescott-ht",
 		"cycles,ITLB_reference,TC_misc,tc_ms_xfer,x87_FP_uop,WC_Buffer,instructions,loads,resource_stall");
-	cr_expect_eq(event_of(set, 0).aux_value[0], 0x4000605);
-	cr_expect(!event_of(set, 0).traits && event_of(set, 2).traits == RAWPMC_TRAIT_ALL_THREADS);
+	cr_expect_eq(event_in(set, 0).aux_value[0], 0x4000605);
+	cr_expect(!event_in(set, 0).traits && event_in(set, 2).traits == RAWPMC_TRAIT_ALL_THREADS);
 	rawpmc_set_free(set);
 }
