@@ -76,8 +76,8 @@ static int parse_arguments(struct record_request *request, int argc, char **argv
 	};
 	int option;
 
-	while ((option = next_option(&record_command, argc, argv,
-				     MEASURE_SHORT_OPTIONS "c:F:m:gq", names)) != OPTIONS_DONE) {
+	while ((option = next_option(&record_command, argc, argv, MEASURE_SHORT_OPTIONS "c:F:m:gq",
+				     names)) != OPTIONS_DONE) {
 		if (take_option(request, option))
 			return STATUS_BAD_INPUT;
 	}

@@ -88,8 +88,7 @@ static int parse_request(int argc, char **argv, struct request *request)
 	};
 	int option;
 
-	while ((option = next_option(&report_command, argc, argv, "i:e:", names)) !=
-	       OPTIONS_DONE) {
+	while ((option = next_option(&report_command, argc, argv, "i:e:", names)) != OPTIONS_DONE) {
 		if (take_option(request, option))
 			return STATUS_BAD_INPUT;
 	}

@@ -40,7 +40,7 @@ struct image {
 };
 
 void image_init(struct image *image, const char *path);
-void image_release(void *image);
+void image_release(void *value);
 
 /* Takes over the name. */
 void image_add_symbol(struct image *image, uint64_t start, uint64_t size, char *name,
