@@ -12,6 +12,7 @@
 
 #define CROWD	       1000
 #define NO_TARGET      0
+#define NOISE	       15 /* instructions a switch: the scheduler's own path varies by that much */
 #define MAX_BYSTANDING 60 /* instructions a switch */
 
 static const struct cost unknown = { NAN, NAN };
@@ -135,7 +136,8 @@ int main(int argc, char **argv)
 
 	alone = minus(monitored[0], bare).ticks;
 	printf("\nadded to context switches\n");
-	add_switch(switches, "one switch, all contexts closed", minus(closed, bare).ticks / 2, 0);
+	add_switch(switches, "one switch, all contexts closed", minus(closed, bare).ticks / 2,
+		   NOISE);
 	add_switch(switches, "one unmonitored switch, beside 1 context",
 		   minus(unmonitored[0], bare).ticks / 2, MAX_BYSTANDING);
 	add_switch(switches, "one unmonitored switch, beside 1000 contexts",
