@@ -98,7 +98,8 @@ int pmu_require(const struct rawpmc_pmu *pmu, struct rawpmc_error *err)
 	if (pmu->family)
 		return 0;
 	if (!(pmu->info.flags & RAWPMC_PMU_THIS_MACHINE))
-		return fail(err, ENODEV, RAWPMC_NO_PMU, "the CPU '%s' has no PMU: name another",
+		return fail(err, ENODEV, RAWPMC_NO_PMU,
+			    "the CPU '%s' has no PMU that rawpmc knows: name another",
 			    pmu->info.name);
 	if (pmu->info.flags & RAWPMC_PMU_HYPERVISOR)
 		return fail(

@@ -17,6 +17,7 @@ static const struct chip {
 	bool smt;
 } chips[] = {
 	{ "none", "none-0-0", false },
+	{ "knc", INTEL "-11-1", false },
 	{ "pentium3", INTEL "-6-8-6", false },
 	{ "northwood", INTEL "-15-2-9", false },
 	{ "prescott", INTEL "-15-4-1", false },
@@ -33,6 +34,8 @@ static bool has_model(const struct model *model, const struct rawpmc_pmu_info *c
 {
 	if (model->flags & MODEL_GUESS)
 		return true;
+	if ((model->flags & MODEL_EARLY) && cpu->cpu_stepping >= LATE_STEPPING)
+		return false;
 	for (size_t i = 0; model->cpu_family == cpu->cpu_family && i < ARRAY_SIZE(model->models);
 	     i++) {
 		unsigned int first = model->models[i].first, last = model->models[i].last;
@@ -49,9 +52,6 @@ static const struct model *find_model(const struct family *family,
 	const struct model *model = family->models;
 
 	while (model->name && !has_model(model, cpu))
-		model++;
-	/* Cascade Lake is a later stepping of Skylake's server model, and has the row after it. */
-	if (model->name && !strcmp(model->name, "skylake-x") && cpu->cpu_stepping >= 5)
 		model++;
 	return model->name ? model : NULL;
 }
@@ -152,11 +152,11 @@ static bool describe_by_model(struct rawpmc_pmu *pmu, const char *cpu)
 	for (size_t i = 0; (model = named_model(i, &family)); i++) {
 		if (strcasecmp(cpu, model->name) != 0 && !word_is(cpu, strlen(cpu), model->pfm))
 			continue;
-		snprintf(pmu->vendor, sizeof(pmu->vendor), "%s",
-			 family == &amd_family ? AMD : INTEL);
+		snprintf(pmu->vendor, sizeof(pmu->vendor), "%s", family->vendor);
 		pmu->info.cpu_family = model->cpu_family;
 		pmu->info.cpu_model = model->models[0].first;
-		pmu->info.cpu_stepping = strcmp(model->name, "skylake-x") ? 7 : 4;
+		pmu->info.cpu_stepping =
+			model->flags & MODEL_EARLY ? LATE_STEPPING - 1 : UNKNOWN_STEPPING;
 		pmu->info.flags |= model->flags & MODEL_SMT ? RAWPMC_PMU_SMT : 0;
 		pmu->family = family;
 		pmu_adopt_model(pmu, model);

@@ -29,19 +29,30 @@ struct plan {
 	struct rawpmc_pmu_info info;
 	unsigned int nr_core_types;
 	size_t nr_passes;
+	/* Lists of each pass's events, by index plus one. */
+	uint16_t first[RAWPMC_MAX_EVENTS], next[RAWPMC_MAX_EVENTS];
 };
 
 static const char *const core_names[RAWPMC_CORE_TYPES] = { "cpu_core", "cpu_atom" };
 
-/* Steps index to the next event of the pass. */
-static bool next_event(const struct plan *plan, size_t pass, size_t *index,
+/* Gets the next event of the pass. link starts at 0. */
+static bool next_event(const struct plan *plan, size_t pass, size_t *link,
 		       struct rawpmc_event_info *event)
 {
 	*event = (struct rawpmc_event_info){ .size = sizeof(*event) };
-	while (!rawpmc_set_event(plan->set, (*index)++, event))
-		if (event->pass == pass)
-			return true;
-	return false;
+	*link = *link ? plan->next[*link - 1] : plan->first[pass];
+	return *link && !rawpmc_set_event(plan->set, *link - 1, event);
+}
+
+static void link_passes(struct plan *plan)
+{
+	struct rawpmc_event_info event = { .size = sizeof(event) };
+
+	for (size_t i = rawpmc_set_size(plan->set); i-- > 0;) {
+		rawpmc_set_event(plan->set, i, &event);
+		plan->next[i] = plan->first[event.pass];
+		plan->first[event.pass] = (uint16_t)(i + 1);
+	}
 }
 
 static bool get_write(const struct plan *plan, size_t pass, unsigned int type, size_t index,
@@ -228,10 +239,13 @@ static json_t *json_passes(const struct plan *plan)
 
 static int show(const struct plan_request *request, const struct rawpmc_set *set)
 {
-	struct plan plan = {
-		set, rawpmc_set_pmu(set), { .size = sizeof(plan.info) }, 1, rawpmc_set_passes(set)
-	};
+	struct plan plan = { .set = set,
+			     .pmu = rawpmc_set_pmu(set),
+			     .info.size = sizeof(plan.info),
+			     .nr_core_types = 1,
+			     .nr_passes = rawpmc_set_passes(set) };
 
+	link_passes(&plan);
 	rawpmc_pmu_info(plan.pmu, &plan.info);
 	plan.nr_core_types += !!(plan.info.flags & RAWPMC_PMU_HYBRID);
 	if (request->format == JSON)

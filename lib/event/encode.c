@@ -49,7 +49,8 @@ static int encode_one(const struct encode_job *job)
 	int code;
 
 	memset(&job->out->nr_ways, 0, sizeof(*job->out) - offsetof(struct encoding, nr_ways));
-	if (table[0] && !word_is(table, strlen(table), own))
+	if (table[0] && !word_is(table, strlen(table), own) &&
+	    strcasecmp(table, job->pmu->info.name) != 0)
 		return fail_input(job->err, job->request->offset, "'%s::' is not the PMU of %s%s%s",
 				  table, job->pmu->info.name, own ? ", which libpfm4 calls " : "",
 				  own ?: "");

@@ -268,9 +268,6 @@ static int read_list(struct event_file *file, const char *path, const char *text
 	if (!json_is_array(list))
 		return fail_input(err, -1, "%s: not an event list: it has no \"Events\" array",
 				  path);
-	if (count > RAWPMC_MAX_EVENTS)
-		return fail(err, E2BIG, RAWPMC_BAD_INPUT,
-			    "%s: it has %zu events, and a file is limited to 10,000", path, count);
 	file->events = calloc(count + 1, sizeof(*file->events));
 	file->by_name = calloc(count + 1, sizeof(const struct file_event *));
 	if (!file->events || !file->by_name)
@@ -281,14 +278,30 @@ static int read_list(struct event_file *file, const char *path, const char *text
 	return code;
 }
 
+/* Counted in the text, since a list that is too long takes seconds to parse. */
+static int check_length(const char *path, const char *text, struct rawpmc_error *err)
+{
+	size_t count = 0;
+
+	for (const char *at = text; (at = strstr(at, "\"EventName\"")); at++)
+		count++;
+	if (count <= RAWPMC_MAX_EVENTS)
+		return 0;
+	return fail(err, E2BIG, RAWPMC_BAD_INPUT,
+		    "%s: it has %zu events, and a file is limited to 10,000", path, count);
+}
+
 int parse_event_file(struct event_file **files, const char *path, const char *text,
 		     unsigned int core_type, struct rawpmc_error *err)
 {
 	json_error_t error;
-	json_t *root = json_loads(text, JSON_REJECT_DUPLICATES, &error);
 	struct event_file *file;
-	int code;
+	json_t *root;
+	int code = check_length(path, text, err);
 
+	if (code)
+		return code;
+	root = json_loads(text, JSON_REJECT_DUPLICATES, &error);
 	if (!root)
 		return fail_in_file(err, fail_input(err, -1, "not valid JSON: %s", error.text),
 				    path, error.line > 0 ? (unsigned int)error.line : 0);

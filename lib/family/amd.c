@@ -178,6 +178,7 @@ static void start(struct writer *writer, const struct pass *pass, unsigned int t
 const struct family amd_family = {
 	.id = RAWPMC_FAMILY_AMD,
 	.name = "amd",
+	.vendor = AMD,
 	.manual =
 		"AMD64 Architecture Programmer's Manual, volume 2, and this family's Processor Programming Reference or BKDG",
 	.models = models,

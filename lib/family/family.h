@@ -11,10 +11,13 @@
 
 struct design;
 
-#define MODEL_SMT     0x1 /* named for planning, it runs two threads a core */
-#define MODEL_DOUBLES 0x2 /* with one thread a core, it has twice the general counters */
-#define MODEL_GUESS   0x4 /* stands for any CPU of the family that no other row names */
-#define MODEL_PARTLY  0x8 /* its geometry is known, but not its events */
+#define MODEL_SMT     0x1  /* named for planning, it runs two threads a core */
+#define MODEL_DOUBLES 0x2  /* with one thread a core, it has twice the general counters */
+#define MODEL_GUESS   0x4  /* stands for any CPU of the family that no other row names */
+#define MODEL_PARTLY  0x8  /* its geometry is known, but not its events */
+#define MODEL_EARLY   0x10 /* only its steppings before LATE_STEPPING */
+
+#define LATE_STEPPING 5
 
 /* The geometry serves when planning for it by name. On this machine CPUID decides. */
 struct model {
@@ -117,7 +120,7 @@ struct cpuid read_cpuid(uint32_t leaf, uint32_t subleaf);
 
 struct family {
 	enum rawpmc_family id;
-	const char *name, *manual;
+	const char *name, *vendor, *manual;
 	const struct model *models; /* ends with no name */
 	uint64_t attributes;
 	/* Whether CPUs of this vendor, family and model may have its kind of PMU. */

@@ -18,9 +18,10 @@
 #define OFFCORE		 (BIT(RAWPMC_AUX_OFFCORE0) | BIT(RAWPMC_AUX_OFFCORE1))
 #define EXTRA_ATTRIBUTES ATTRIBUTES(ATTR_EXTRA, ATTR_LDLAT)
 
+/* Family 11, Knights Corner, has a PMU of its own kind. */
 static bool covers(const struct rawpmc_pmu_info *cpu)
 {
-	return !strcmp(cpu->vendor, INTEL) && cpu->cpu_family >= 6;
+	return !strcmp(cpu->vendor, INTEL) && (cpu->cpu_family == 6 || cpu->cpu_family > 0xf);
 }
 
 static uint64_t probe_counters(const struct rawpmc_pmu *pmu, unsigned int type, struct cpuid leaf)
@@ -434,6 +435,7 @@ static void start(struct writer *writer, const struct pass *pass, unsigned int t
 const struct family intel_family = {
 	.id = RAWPMC_FAMILY_INTEL,
 	.name = "intel",
+	.vendor = INTEL,
 	.manual =
 		"Intel 64 and IA-32 Architectures Software Developer's Manual, volume 3B, \"Performance Monitoring\"",
 	.models = intel_models,

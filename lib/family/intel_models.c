@@ -223,7 +223,7 @@ const struct model intel_models[] = {
 	{ "broadwell", "bdw", 6, { { 0x3d, 0 }, { 0x47, 0 } }, 3, 4, 3, 48, DOUBLES, &haswell, NULL },
 	{ "broadwell-ep", "bdw_ep", 6, { { 0x4f, 0 }, { 0x56, 0 } }, 3, 4, 3, 48, DOUBLES, &haswell, NULL },
 	{ "skylake", "skl", 6, { { 0x5e, 0 }, { 0x4e, 0 }, { 0x8e, 0 }, { 0x9e, 0 }, { 0xa5, 0xa6 } }, 4, 4, 3, 48, DOUBLES, &skylake, NULL },
-	{ "skylake-x", "skx", 6, { { 0x55, 0 } }, 4, 4, 3, 48, DOUBLES, &skylake, NULL },
+	{ "skylake-x", "skx", 6, { { 0x55, 0 } }, 4, 4, 3, 48, DOUBLES | MODEL_EARLY, &skylake, NULL },
 	{ "cascadelake", "clx", 6, { { 0x55, 0 } }, 4, 4, 3, 48, DOUBLES, &skylake, NULL },
 	{ "icelake", "icl", 6, { { 0x7e, 0 }, { 0x7d, 0 }, { 0x8c, 0x8d }, { 0xa7, 0 } }, 5, 8, 4, 48, SMT, &icelake, NULL },
 	{ "icelake-x", "icx", 6, { { 0x6a, 0 }, { 0x6c, 0 } }, 5, 8, 4, 48, SMT, &icelake, NULL },

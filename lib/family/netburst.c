@@ -109,6 +109,7 @@ static void count_whole_core(struct rawpmc_slot *slot)
 const struct family netburst_family = {
 	.id = RAWPMC_FAMILY_NETBURST,
 	.name = "netburst",
+	.vendor = INTEL,
 	.manual =
 		"Intel 64 and IA-32 Architectures Software Developer's Manual, volume 3B, \"Performance Monitoring (Processors Based on Intel NetBurst Microarchitecture)\"",
 	.models = models,

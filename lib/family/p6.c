@@ -71,6 +71,7 @@ static void start(struct writer *writer, const struct pass *pass, unsigned int t
 const struct family p6_family = {
 	.id = RAWPMC_FAMILY_P6,
 	.name = "p6",
+	.vendor = INTEL,
 	.manual =
 		"Intel 64 and IA-32 Architectures Software Developer's Manual, volume 3B, \"Performance Monitoring (P6 Family Processor)\"",
 	.models = models,

@@ -130,7 +130,7 @@ static int apply_attributes(const struct encode_job *job, uint64_t valid_bits, u
 					  present >> fields[i].shift);
 		if (value & ~valid_bits)
 			return fail_unsupported(job->err, request->at[attribute],
-						"%s does not have the attribute '%s'",
+						"on %s, the attribute '%s' is not supported",
 						job->pmu->info.name,
 						attribute_table[attribute].name);
 		*select |= value;

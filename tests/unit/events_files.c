@@ -137,6 +137,9 @@ Test(events_files, an_error_names_file_line_and_cause)
 	cr_assert(!truncate(path, RAWPMC_MAX_FILE + 1));
 	cr_expect(rawpmc_set_add_config(set, path, NULL, &err));
 	expect_message(&err, RAWPMC_BAD_INPUT, "64 MiB");
+	run_ok("yes '{\"EventName\": \"A\"},' | head -n 10001 >large");
+	cr_expect(rawpmc_pmu_load_events(rawpmc_set_pmu(set), path, &err));
+	expect_message(&err, RAWPMC_BAD_INPUT, "10,000");
 	cr_expect_eq(rawpmc_set_size(set), 0);
 	rawpmc_set_free(set);
 }

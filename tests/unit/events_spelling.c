@@ -297,7 +297,8 @@ static int count_names(const struct rawpmc_listing *listing, void *count)
 
 Test(events_spelling, every_named_cpu_counts_cycles_and_instructions)
 {
-	for (size_t i = 1; rawpmc_cpu_name(i); i++) {
+	/* The first two have no PMU that we know. */
+	for (size_t i = 2; rawpmc_cpu_name(i); i++) {
 		struct rawpmc_set *set =
 			planned_set_of(rawpmc_cpu_name(i), "cycles,instructions", 0);
 		size_t count = 0;
