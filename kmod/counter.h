@@ -6,10 +6,11 @@
 #include "hardware.h"
 #include "module.h"
 
-#define for_each_counter(counter, program)                                      \
-	for (const struct pmc_counter *counter = (program)->counters,           \
-				      *end_ = counter + (program)->nr_counters; \
-	     counter < end_; counter++)
+#define for_first_counters(counter, program, count)                                              \
+	for (const struct pmc_counter *counter = (program)->counters, *end_ = counter + (count); \
+	     counter != end_; counter++)
+#define for_each_counter(counter, program) \
+	for_first_counters(counter, program, (program)->nr_counters)
 
 static __always_inline bool pmc_overflowed(const struct pmc_registers *regs, u64 value)
 {
@@ -49,12 +50,10 @@ static __always_inline u64 pmc_control(const struct pmc_instance *instance,
 	return counter->control;
 }
 
-static __always_inline void pmc_publish_counter(struct rawpmc_state *state,
+static __always_inline void pmc_publish_counter(struct rawpmc_state_slot *slot,
 						const struct pmc_counter *counter,
 						const struct pmc_tally *tally)
 {
-	struct rawpmc_state_slot *slot = &state->slots[counter->slot];
-
 	slot->index = counter->user_rdpmc;
 	slot->mask = counter->user_mask;
 	slot->start = tally->start;

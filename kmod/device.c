@@ -226,7 +226,7 @@ static __poll_t device_poll(struct file *file, poll_table *table)
 	__poll_t events = 0;
 
 	poll_wait(file, &context->waiters, table);
-	smp_mb(); /* pairs with the one in wake_reader() */
+	smp_mb(); /* pairs with the one in pmc_wake_reader() */
 	if (rings && pmc_rings_readable(rings))
 		events |= EPOLLIN | EPOLLRDNORM;
 	/* Pairs with the release in add_target(). */

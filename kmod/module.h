@@ -164,15 +164,11 @@ void pmc_unload_all(struct pmc_cpu *cpu, u32 gaps);
 /* pmi.c */
 int pmc_pmi_register(void);
 void pmc_pmi_unregister(void);
-int pmc_serve_overflows(struct pmc_cpu *cpu, struct pt_regs *regs);
+void pmc_serve_deferred(struct pmc_cpu *cpu);
 void pmc_expire(struct pmc_cpu *cpu, struct pmc_instance *instance, u32 slots,
 		struct pt_regs *regs);
 void pmc_expect_pmis(struct pmc_cpu *cpu, unsigned int count);
 u64 pmc_ticks_per_ms(void);
-
-/* sample.c */
-void pmc_sample(struct pmc_cpu *cpu, struct pmc_instance *instance,
-		const struct pmc_counter *counter, u32 overflowed, struct pt_regs *regs);
 
 /* ring.c */
 struct pmc_rings {
@@ -192,7 +188,7 @@ struct pmc_rings {
 int pmc_rings_new(struct pmc_context *context, struct rawpmc_ioc_ring *request);
 void pmc_rings_free(struct pmc_context *context);
 bool pmc_rings_readable(const struct pmc_rings *rings);
-bool pmc_ring_write(struct pmc_context *context, const u64 *words, u32 count);
+void pmc_wake_reader(struct pmc_context *context, struct pmc_ring *ring);
 
 /* lease.c */
 extern bool pmc_unguarded;

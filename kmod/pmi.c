@@ -4,6 +4,7 @@
 #include <asm/tsc.h>
 
 #include "counter.h"
+#include "sample.h"
 
 #define WINDOW_MS      4
 #define CALM_MS	       64   /* this long without a PMI ends any back-off */
@@ -46,80 +47,100 @@ static void back_off(struct pmc_cpu *cpu)
 }
 
 /* Over budget, periods double; well under it, they halve again. */
-static void charge(struct pmc_cpu *cpu, u64 began)
+static __always_inline void charge(struct pmc_cpu *cpu, u64 began)
 {
 	u32 per_ms = pmc_ticks_per_ms();
 	u64 window = (u64)per_ms * WINDOW_MS, now = rdtsc(), elapsed = now - cpu->window_start;
 
 	cpu->window_spent += now - began + per_ms / ENTRY_COST_DIV;
-	if (cpu->window_spent * BUDGET_SHARE > max(window, elapsed))
-		back_off(cpu);
-	else if (elapsed < window)
+	if (likely(elapsed < window && cpu->window_spent * BUDGET_SHARE <= window))
 		return;
+	if (cpu->window_spent * BUDGET_SHARE > elapsed)
+		back_off(cpu);
 	else if (cpu->backoff && cpu->window_spent * BUDGET_SHARE * 2 < elapsed)
 		cpu->backoff--;
 	cpu->window_start = now;
 	cpu->window_spent = 0;
 }
 
-/* The slots have overflowed and are folded. A period wider than the counter has more left. */
-void pmc_expire(struct pmc_cpu *cpu, struct pmc_instance *instance, u32 slots, struct pt_regs *regs)
+/* With lone, a constant, the program is known to have one counter, in the first slot. */
+static __always_inline unsigned int slot_of(const struct pmc_counter *counter, bool lone)
 {
-	u32 sampling = instance->context->config->sampling, due = 0;
-	unsigned int slot;
+	return lone ? 0 : counter->slot;
+}
 
-	for_each_bit(slot, slots)
-		if (instance->tallies[slot].left <= 0)
-			due |= BIT(slot);
+/* The slots have overflowed and are folded. A period wider than the counter has more left. */
+static __always_inline void expire(struct pmc_cpu *cpu, struct pmc_instance *instance, bool lone,
+				   u32 slots, struct pt_regs *regs)
+{
+	const struct pmc_program *program = instance->loaded;
+	u32 sampling = instance->context->config->sampling, due = 0;
+
+	for_first_counters(counter, program, lone ? 1 : program->nr_counters)
+		if ((slots & 1U << slot_of(counter, lone)) &&
+		    instance->tallies[slot_of(counter, lone)].left <= 0)
+			due |= 1U << slot_of(counter, lone);
 	instance->overflowed_once |= due;
-	for_each_counter(counter, instance->loaded) {
-		if (due & sampling & BIT(counter->slot))
-			pmc_sample(cpu, instance, counter, due & sampling, regs);
-		else if (due & BIT(counter->slot))
-			instance->tallies[counter->slot].left = S64_MAX;
+	for_first_counters(counter, program, lone ? 1 : program->nr_counters) {
+		if (likely(due & sampling & 1U << slot_of(counter, lone)))
+			pmc_sample(cpu, instance, counter, slot_of(counter, lone), due & sampling,
+				   regs);
+		else if (due & 1U << slot_of(counter, lone))
+			instance->tallies[slot_of(counter, lone)].left = S64_MAX;
 	}
 }
 
+noinline void pmc_expire(struct pmc_cpu *cpu, struct pmc_instance *instance, u32 slots,
+			 struct pt_regs *regs)
+{
+	expire(cpu, instance, false, slots, regs);
+}
+
 /* Returns the counters that had overflowed. */
-static u64 serve_instance(struct pmc_cpu *cpu, struct pmc_instance *instance, struct pt_regs *regs)
+static __always_inline u64 serve_instance(struct pmc_cpu *cpu, struct pmc_instance *instance,
+					  bool lone, struct pt_regs *regs)
 {
 	const struct pmc_program *program = instance->loaded;
 	u64 counters = 0;
 	u32 slots = 0;
 
 	/* By the counter's sign: old AMDs have no flag, and a Pentium 4 may not set its own. */
-	for_each_counter(counter, program) {
+	for_first_counters(counter, program, lone ? 1 : program->nr_counters) {
 		u64 value = pmc_rdpmc(counter->regs.rdpmc);
 
-		pmc_fold(&counter->regs, &instance->tallies[counter->slot], value);
+		pmc_fold(&counter->regs, &instance->tallies[slot_of(counter, lone)], value);
 		if (pmc_overflowed(&counter->regs, value)) {
-			slots |= BIT(counter->slot);
+			slots |= BIT(slot_of(counter, lone));
 			counters |= BIT_ULL(counter->number);
 		}
 	}
-	if (!slots)
+	if (unlikely(!slots))
 		return 0;
-	pmc_expire(cpu, instance, slots, regs);
+	if (lone)
+		expire(cpu, instance, true, slots, regs);
+	else
+		pmc_expire(cpu, instance, slots, regs);
 
 	/* A cascaded counter must be enabled in its own right before its source's flag goes. */
-	if (unlikely(program->cascades))
-		for_each_counter(counter, program)
+	if (!lone && unlikely(program->cascades))
+		for_first_counters(counter, program, lone ? 1 : program->nr_counters)
 			if (counter->control & pmc_pmu.cascade)
 				pmc_write(counter->regs.control_msr,
 					  pmc_control(instance, counter));
-	for_each_counter(counter, program) {
-		struct pmc_tally *tally = &instance->tallies[counter->slot];
+	for_first_counters(counter, program, lone ? 1 : program->nr_counters) {
+		struct pmc_tally *tally = &instance->tallies[slot_of(counter, lone)];
 
-		if (!(slots & BIT(counter->slot)))
+		if (!(slots & BIT(slot_of(counter, lone))))
 			continue;
 		/* A flag left set would interrupt again as soon as the LVT is unmasked. */
-		if (pmc_pmu.overflow_flag)
+		if (unlikely(pmc_pmu.overflow_flag))
 			pmc_write(counter->regs.control_msr, pmc_control(instance, counter));
 		/* It may have counted this handler, or the sibling, since the first look. */
 		pmc_fold(&counter->regs, tally, pmc_rdpmc(counter->regs.rdpmc));
 		pmc_arm(&counter->regs, tally);
 		if (instance->state)
-			pmc_publish_counter(instance->state, counter, tally);
+			pmc_publish_counter(&instance->state->slots[slot_of(counter, lone)],
+					    counter, tally);
 	}
 	if (instance->state)
 		pmc_publish_sequence(instance);
@@ -136,25 +157,27 @@ static bool any_overflowed(const struct pmc_cpu *cpu)
 	return false;
 }
 
-/* Returns how many overflows it served. regs is NULL outside the NMI. */
-int pmc_serve_overflows(struct pmc_cpu *cpu, struct pt_regs *regs)
+static __always_inline void acknowledge(u64 counters)
 {
-	u64 began = rdtsc();
+	if (counters && pmc_pmu.global_ack_msr)
+		pmc_write(pmc_pmu.global_ack_msr, counters);
+	pmc_write_lvt(APIC_DM_NMI);
+}
+
+/* Returns how many overflows it served. */
+static noinline int serve_all(struct pmc_cpu *cpu, struct pt_regs *regs)
+{
 	int served = 0;
 
-	if (cpu->backoff && began - cpu->window_start > CALM_MS * pmc_ticks_per_ms())
-		cpu->backoff = 0;
 	for (unsigned int round = 0; round < MAX_BACKOFF; round++) {
 		u64 counters = 0;
 
 		for (unsigned int target = 0; target < ARRAY_SIZE(cpu->loaded); target++) {
 			for (struct pmc_instance *instance = cpu->loaded[target]; instance;
 			     instance = instance->next_loaded)
-				counters |= serve_instance(cpu, instance, regs);
+				counters |= serve_instance(cpu, instance, false, regs);
 		}
-		if (counters && pmc_pmu.global_ack_msr)
-			pmc_write(pmc_pmu.global_ack_msr, counters);
-		pmc_write_lvt(APIC_DM_NMI);
+		acknowledge(counters);
 		served += hweight64(counters);
 
 		/* An overflow while the LVT was masked raised nothing, so look once more. */
@@ -163,11 +186,48 @@ int pmc_serve_overflows(struct pmc_cpu *cpu, struct pt_regs *regs)
 		if (round)
 			back_off(cpu);
 	}
-	if (served) {
-		pmc_expect_pmis(cpu, served - !!regs);
+	return served;
+}
+
+/* The same for the usual profile, one counter on the CPU, with every loop compiled away. */
+static __always_inline int serve_lone(struct pmc_cpu *cpu, struct pmc_instance *instance,
+				      struct pt_regs *regs)
+{
+	const struct pmc_registers *lone = &instance->loaded->counters[0].regs;
+	u64 counters = serve_instance(cpu, instance, true, regs);
+
+	acknowledge(counters);
+	if (unlikely(pmc_overflowed(lone, pmc_rdpmc(lone->rdpmc))))
+		return !!counters + serve_all(cpu, regs);
+	return !!counters;
+}
+
+/* Returns how many overflows it served. regs is NULL outside the NMI. */
+static __always_inline int serve_overflows(struct pmc_cpu *cpu, struct pt_regs *regs,
+					   bool interrupt)
+{
+	struct pmc_instance *first = cpu->loaded[0] ?: cpu->loaded[1];
+	u64 began = rdtsc();
+	int served;
+
+	if (unlikely(cpu->backoff) && began - cpu->window_start > CALM_MS * pmc_ticks_per_ms())
+		cpu->backoff = 0;
+	if (likely(interrupt && first && first->loaded->nr_counters == 1 &&
+		   !first->loaded->counters[0].slot && first->loaded->armed_mask == cpu->armed))
+		served = serve_lone(cpu, first, regs);
+	else
+		served = serve_all(cpu, regs);
+	if (likely(served)) {
+		if (unlikely(served > interrupt))
+			pmc_expect_pmis(cpu, served - interrupt);
 		charge(cpu, began);
 	}
 	return served;
+}
+
+noinline void pmc_serve_deferred(struct pmc_cpu *cpu)
+{
+	serve_overflows(cpu, NULL, false);
 }
 
 static int handle_nmi(unsigned int type, struct pt_regs *regs)
@@ -178,10 +238,10 @@ static int handle_nmi(unsigned int type, struct pt_regs *regs)
 	if (unlikely(READ_ONCE(cpu->busy))) {
 		WRITE_ONCE(cpu->deferred, true);
 		served = any_overflowed(cpu);
-	} else if (READ_ONCE(cpu->ready)) {
-		served = pmc_serve_overflows(cpu, regs);
+	} else if (likely(READ_ONCE(cpu->ready))) {
+		served = serve_overflows(cpu, regs, true);
 	}
-	return served ?: claim_late_pmi(cpu);
+	return likely(served) ? served : claim_late_pmi(cpu);
 }
 
 /* First, because Intel PT makes perf's handler acknowledge every counter. */

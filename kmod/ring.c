@@ -124,7 +124,7 @@ bool pmc_rings_readable(const struct pmc_rings *rings)
 }
 
 /* Once for each position of the reader, so that one that lags costs no further interrupts. */
-static noinline void wake_reader(struct pmc_context *context, struct pmc_ring *ring)
+void pmc_wake_reader(struct pmc_context *context, struct pmc_ring *ring)
 {
 	u32 tail;
 
@@ -136,26 +136,4 @@ static noinline void wake_reader(struct pmc_context *context, struct pmc_ring *r
 	ring->woken = true;
 	ring->woken_at_tail = tail;
 	irq_work_queue(&context->wake_up);
-}
-
-/* Returns false if there is no room. A tail that makes no sense reads as a full ring. */
-bool pmc_ring_write(struct pmc_context *context, const u64 *words, u32 count)
-{
-	struct pmc_rings *rings = context->rings;
-	struct pmc_ring *ring = &rings->ring[rings->count > 1 ? smp_processor_id() : 0];
-	u32 head = ring->head, mask = rings->words - 1;
-	/* Pairs with the reader's release: it has finished with all before tail. */
-	u32 unread = head - smp_load_acquire(&ring->control->tail);
-	bool fits = unread <= rings->words - count;
-
-	if (likely(fits)) {
-		for (u32 i = 0; i < count; i++)
-			ring->data[head++ & mask] = words[i];
-		WRITE_ONCE(ring->head, head);
-		/* Pairs with the reader's acquire: the record is complete. */
-		smp_store_release(&ring->control->head, head);
-	}
-	if (!fits || unread + count >= rings->watermark)
-		wake_reader(context, ring);
-	return fits;
 }

@@ -23,7 +23,7 @@ static __always_inline void leave(struct pmc_cpu *cpu)
 			return;
 		enter(cpu);
 		WRITE_ONCE(cpu->deferred, false);
-		pmc_serve_overflows(cpu, NULL);
+		pmc_serve_deferred(cpu);
 	}
 }
 
@@ -100,7 +100,7 @@ static void load(struct pmc_cpu *cpu, struct pmc_instance *instance, u32 target)
 
 		pmc_arm(&counter->regs, tally);
 		if (state)
-			pmc_publish_counter(state, counter, tally);
+			pmc_publish_counter(&state->slots[counter->slot], counter, tally);
 	}
 	if (state)
 		pmc_publish_sequence(instance);

@@ -1,5 +1,9 @@
-// SPDX-License-Identifier: MIT OR GPL-2.0-only
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
 /* One sample: its record, and the period until the next. Runs in the NMI or the context switch. */
+/* It is part of pmi.c, so that the interrupt makes no call on its usual path. */
+#ifndef PMC_SAMPLE_H
+#define PMC_SAMPLE_H
+
 #include <linux/pid_namespace.h>
 #include <linux/sched/task_stack.h>
 #include <linux/timekeeping.h>
@@ -16,6 +20,31 @@ union scratch {
 };
 
 static DEFINE_PER_CPU(union scratch, scratches);
+
+/* Returns false if there is no room. A tail that makes no sense reads as a full ring. */
+static __always_inline bool pmc_ring_write(struct pmc_context *context, const u64 *words, u32 count)
+{
+	struct pmc_rings *rings = context->rings;
+	struct pmc_ring *ring = rings->ring + (rings->count > 1 ? smp_processor_id() : 0);
+	u32 head = ring->head, mask = rings->words - 1;
+	/* Pairs with the reader's release: it has finished with all before tail. */
+	u32 unread = head - smp_load_acquire(&ring->control->tail);
+	bool fits = unread <= rings->words - count;
+
+	if (likely(fits)) {
+		if (__builtin_constant_p(count) && likely((head & mask) + count <= rings->words))
+			__builtin_memcpy(&ring->data[head & mask], words, count * sizeof(u64));
+		else
+			for (u32 i = 0; i < count; i++)
+				ring->data[(head + i) & mask] = words[i];
+		WRITE_ONCE(ring->head, head + count);
+		/* Pairs with the reader's acquire: the record is complete. */
+		smp_store_release(&ring->control->head, head + count);
+	}
+	if (unlikely(!fits || unread + count >= rings->watermark))
+		pmc_wake_reader(context, ring);
+	return fits;
+}
 
 static struct pt_regs *user_registers(struct task_struct *task)
 {
@@ -73,8 +102,9 @@ static noinline u32 add_call_chain(union scratch *scratch, u32 words, struct tas
 	return words;
 }
 
-static void set_address(struct rawpmc_record *record, const struct pmc_counter *counter,
-			struct task_struct *task, struct pt_regs *regs)
+static __always_inline void set_address(struct rawpmc_record *record,
+					const struct pmc_counter *counter, struct task_struct *task,
+					struct pt_regs *regs)
 {
 	if (likely(regs && user_mode(regs))) {
 		record->address = regs->ip;
@@ -88,8 +118,9 @@ static void set_address(struct rawpmc_record *record, const struct pmc_counter *
 	}
 }
 
-static bool write_record(struct pmc_instance *instance, const struct pmc_counter *counter,
-			 u32 overflowed, u64 events, struct pt_regs *regs)
+static __always_inline bool write_record(struct pmc_instance *instance,
+					 const struct pmc_counter *counter, unsigned int index,
+					 u32 overflowed, u64 events, struct pt_regs *regs)
 {
 	struct pmc_context *context = instance->context;
 	struct task_struct *task = context->target == RAWPMC_TARGET_CPU ? current : instance->key;
@@ -98,11 +129,11 @@ static bool write_record(struct pmc_instance *instance, const struct pmc_counter
 	u32 flags = context->rings->flags, words = RECORD_WORDS;
 
 	set_address(record, counter, task, regs);
-	if (flags & RAWPMC_RING_COMPACT)
+	if (unlikely(flags & RAWPMC_RING_COMPACT))
 		return pmc_ring_write(context, &record->address, 1);
 
 	record->type = RAWPMC_RECORD_SAMPLE;
-	record->slot = counter->slot;
+	record->slot = index;
 	record->overflowed = overflowed;
 	if (likely(context->pid_ns == &init_pid_ns)) {
 		record->pid = task->tgid;
@@ -114,6 +145,9 @@ static bool write_record(struct pmc_instance *instance, const struct pmc_counter
 	record->time = ktime_get_mono_fast_ns();
 	record->cpu = smp_processor_id();
 	record->period = events;
+	record->words = RECORD_WORDS;
+	if (likely(!(flags & (RAWPMC_RING_VALUES | RAWPMC_RING_CALLCHAIN))))
+		return pmc_ring_write(context, scratch->words, RECORD_WORDS);
 	if (flags & RAWPMC_RING_VALUES)
 		for (unsigned int slot = 0; slot < context->config->nr_slots; slot++)
 			scratch->words[words++] = atomic64_read(&instance->tallies[slot].total);
@@ -146,12 +180,13 @@ static u64 randomise(struct pmc_cpu *cpu, u64 period)
 	return period - period / 8 + mul_u64_u32_shr(period / 8 * 2 + 1, cpu->random, 32);
 }
 
-void pmc_sample(struct pmc_cpu *cpu, struct pmc_instance *instance,
-		const struct pmc_counter *counter, u32 overflowed, struct pt_regs *regs)
+static __always_inline void pmc_sample(struct pmc_cpu *cpu, struct pmc_instance *instance,
+				       const struct pmc_counter *counter, unsigned int index,
+				       u32 overflowed, struct pt_regs *regs)
 {
-	const struct rawpmc_slot *slot = &instance->context->config->slots[counter->slot];
-	struct pmc_tally *tally = &instance->tallies[counter->slot];
-	struct pmc_pace *pace = &instance->paces[counter->slot];
+	const struct rawpmc_slot *slot;
+	struct pmc_tally *tally = &instance->tallies[index];
+	struct pmc_pace *pace = &instance->paces[index];
 	u64 events = pace->span, skipped = BIT(pace->backoff) - 1;
 
 	/* An interrupt so late that whole periods went by stands for those too. */
@@ -165,16 +200,19 @@ void pmc_sample(struct pmc_cpu *cpu, struct pmc_instance *instance,
 	pmc_add(&instance->produced, 1);
 	if (unlikely(skipped))
 		pmc_add(&instance->throttled, skipped);
-	if (unlikely(!write_record(instance, counter, overflowed, events, regs)))
+	if (unlikely(!write_record(instance, counter, index, overflowed, events, regs)))
 		pmc_add(&instance->lost, 1);
 
-	if (slot->rate)
+	slot = &instance->context->config->slots[index];
+	if (unlikely(slot->rate))
 		steer(instance, pace, events, slot->rate);
 	pace->span = pace->period;
-	if (slot->flags & RAWPMC_SLOT_RANDOMISE)
+	if (unlikely(slot->flags & RAWPMC_SLOT_RANDOMISE))
 		pace->span = randomise(cpu, pace->period);
 	/* A period this long is no part of a storm, and would overflow the shift. */
 	pace->backoff = pace->span >> 32 ? 0 : cpu->backoff;
 	pace->span <<= pace->backoff;
 	tally->left += pace->span;
 }
+
+#endif
