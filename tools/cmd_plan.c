@@ -58,7 +58,6 @@ static void link_passes(struct plan *plan)
 static bool get_write(const struct plan *plan, size_t pass, unsigned int type, size_t index,
 		      struct rawpmc_write *write, char fields[static 256])
 {
-	write->size = sizeof(*write);
 	return !rawpmc_set_write(plan->set, pass, type, index, write) &&
 	       rawpmc_pmu_decode(plan->pmu, write->msr, write->value, fields, 256) >= 0;
 }
@@ -110,7 +109,7 @@ static void print_events(const struct plan *plan, size_t pass)
 
 static void print_table(const struct plan *plan, size_t pass)
 {
-	struct rawpmc_write write;
+	struct rawpmc_write write = { .size = sizeof(write) };
 	char fields[256];
 
 	if (plan->nr_passes > 1)
@@ -130,7 +129,7 @@ static void print_table(const struct plan *plan, size_t pass)
 static void print_script_writes(const struct plan *plan, size_t pass, unsigned int type,
 				const char *indent)
 {
-	struct rawpmc_write write;
+	struct rawpmc_write write = { .size = sizeof(write) };
 	char fields[256];
 
 	for (size_t i = 0; get_write(plan, pass, type, i, &write, fields); i++)
@@ -202,7 +201,7 @@ static json_t *json_pass(const struct plan *plan, size_t pass)
 	static const char *const keys[RAWPMC_CORE_TYPES] = { "writes", "cpu_atom_writes" };
 	json_t *events = json_array(), *object = json_pack("{so}", "events", events);
 	struct rawpmc_event_info event;
-	struct rawpmc_write write;
+	struct rawpmc_write write = { .size = sizeof(write) };
 	char fields[256];
 	int failed = !object;
 

@@ -105,10 +105,10 @@ int read_text_file(const char *path, char **text, struct rawpmc_error *err)
 		return fail(err, errno ?: EIO, RAWPMC_BAD_INPUT, "%s: %m", path);
 	code = read_all(file, path, &bytes, &size, err);
 	fclose(file);
-	if (!code)
+	if (!code && bytes)
 		return decode_text(path, bytes, size, text, err);
 	free(bytes);
-	return code;
+	return code ?: fail_memory(err);
 }
 
 char *next_line(char **text)

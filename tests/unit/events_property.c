@@ -8,7 +8,13 @@
 #include "events_module.h"
 #include "support/events_check.h"
 
-#define SETS	 10000
+/* The sanitizers slow it greatly, and the plain build runs the same sets. */
+#ifdef __SANITIZE_ADDRESS__
+#define SETS 1000
+#else
+#define SETS 10000
+#endif
+
 #define FIXED(n) (1ULL << RAWPMC_FIXED(n))
 #define RUNNING	 0x410000 /* enabled, in user mode */
 
