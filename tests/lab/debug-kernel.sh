@@ -45,8 +45,10 @@ build_debug_kernel() {
 	"$checkout/scripts/install-packages" debug-kernel >&2
 	once "$tree" kernels fetch_debug_source
 	cd "$tree" || exit
-	say "building the checking kernel, once: about 20 minutes of CPU time"
+	say "building the checking kernel, once: about 17 minutes of CPU time"
 	configure_debug_kernel
+	# Only TCP uses this file, and in 6.12.122 it does not link without TCP.
+	sed -i 's/ request_sock\.o//' net/core/Makefile
 	kbuild vmlinux modules
 	mkdir -p "$dir/headers"
 	kbuild run-command KBUILD_RUN_COMMAND="scripts/package/install-extmod-build '$dir/headers'"
