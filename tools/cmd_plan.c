@@ -241,12 +241,11 @@ static int show(const struct plan_request *request, const struct rawpmc_set *set
 	struct plan plan = { .set = set,
 			     .pmu = rawpmc_set_pmu(set),
 			     .info.size = sizeof(plan.info),
-			     .nr_core_types = 1,
 			     .nr_passes = rawpmc_set_passes(set) };
 
 	link_passes(&plan);
 	rawpmc_pmu_info(plan.pmu, &plan.info);
-	plan.nr_core_types += !!(plan.info.flags & RAWPMC_PMU_HYBRID);
+	plan.nr_core_types = plan.info.flags & RAWPMC_PMU_HYBRID ? RAWPMC_CORE_TYPES : 1;
 	if (request->format == JSON)
 		return print_json(stdout, request->flags & RAWPMC_PLAN_PASSES
 						  ? json_passes(&plan)
