@@ -74,7 +74,7 @@ Test(tool_options, reruns_the_command_in_passes)
 
 Test(tool_options, marks_multiplexed_counts_as_scaled)
 {
-	json_t *branches = event_in(stat_json("--multiplex " TOO_MANY "shares 200"), 0);
+	json_t *branches = event_at(stat_json("--multiplex " TOO_MANY "shares 200"), 0);
 
 	cr_expect_str_eq(text_in(branches, "status"), "scaled");
 	/* The emulator's speed varies with the host's load, and the estimate with it. */
@@ -85,7 +85,7 @@ Test(tool_options, repeats_and_gives_the_spread)
 {
 	json_t *result = stat_json(
 		"-r 3 -e instructions -- sh -c 'echo >>runs; exec shares $(wc -l <runs)0'");
-	json_t *spread = json_object_get(event_in(result, 0), "spread");
+	json_t *spread = json_object_get(event_at(result, 0), "spread");
 
 	cr_expect_eq(integer_in(result, "runs"), 3);
 	expect_between((double)count_in(result, 0), 20e6, 22e6, "mean");
@@ -165,6 +165,6 @@ Test(tool_options, shows_holders_and_takes_the_pmu_back)
 	cr_expect_str_eq(text_in(holder, "command"), "rawpmc");
 	cr_expect_str_eq(text_in(holder, "registers"), "3");
 	assert_contains(outcome.out, "(rawpmc) of user 0: registers 3 on thread");
-	cr_expect_str_eq(text_in(event_in(parse_json(outcome.err), 0), "status"), "partial");
+	cr_expect_str_eq(text_in(event_at(parse_json(outcome.err), 0), "status"), "partial");
 	expect_count(stat_json("-e instructions loop"), 0, LOOP_INSTRUCTIONS);
 }

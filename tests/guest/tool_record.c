@@ -61,7 +61,7 @@ static void expect_shares(const json_t *event, const char *perf, double toleranc
 
 static void expect_both_to_read_it(void)
 {
-	json_int_t samples = integer_in(event_in(report(), 0), "samples");
+	json_int_t samples = integer_in(event_at(report(), 0), "samples");
 
 	cr_expect_gt(samples, 0);
 	expect_between(strtod(run_ok("perf script -F ip -G | wc -l").out, NULL), (double)samples,
@@ -73,7 +73,7 @@ Test(tool_record, gives_functions_their_shares)
 	struct outcome outcome = run_ok(RECORD "-e instructions -c 61803 -g -- shares 60");
 
 	assert_contains(outcome.err, " samples, 0 lost, ");
-	expect_shares(event_in(report(), 0), run_ok(PERF_REPORT "--sort sym").out, 1);
+	expect_shares(event_at(report(), 0), run_ok(PERF_REPORT "--sort sym").out, 1);
 	assert_contains(run_ok("rawpmc report --folded").out, ";main;work;six ");
 }
 
@@ -84,7 +84,7 @@ Test(tool_record, resolves_a_pipeline_of_real_programs)
 
 	run_ok("mkdir d; seq 30000 | split -l 200 - d/; " RECORD
 	       "-e instructions -c 20011 -- sh -c 'tar c d | gzip >d.tgz'");
-	event = event_in(report(), 0);
+	event = event_at(report(), 0);
 	perf = run_ok(PERF_REPORT "--sort comm,dso").out;
 	cr_expect_gt(percent_in(event, "threads", "tar"), 0);
 	cr_expect_gt(percent_in(event, "libraries", "libc.so.6"), 0);
@@ -116,7 +116,7 @@ Test(tool_recordings, resolve_kernel_symbols)
 
 	run_ok(RECORD
 	       "-e instructions:k -c 50021 -g dd if=/dev/urandom of=/dev/null bs=64k count=16");
-	event = event_in(report(), 0);
+	event = event_at(report(), 0);
 	hottest = text_in(json_array_get(json_object_get(event, "symbols"), 0), "name");
 	assert_contains(hottest, "chacha");
 	expect_between(percent_by_perf(run_ok(PERF_REPORT "--sort sym").out, hottest) -
@@ -130,10 +130,10 @@ Test(tool_recordings, hold_several_events_and_read_groups)
 
 	run_ok(RECORD "-e '{instructions:period=61803,branches}:S' --hwc cycles,200003 shares 60");
 	result = report();
-	expect_shares(event_in(result, 1), NULL, 2);
-	expect_between((double)integer_in(event_in(result, 1), "count"), 29.9e6, 30.1e6,
+	expect_shares(event_at(result, 1), NULL, 2);
+	expect_between((double)integer_in(event_at(result, 1), "count"), 29.9e6, 30.1e6,
 		       "branches");
-	expect_between((double)integer_in(event_in(result, 2), "count"), 119e6, 121e6, "cycles");
+	expect_between((double)integer_in(event_at(result, 2), "count"), 119e6, 121e6, "cycles");
 }
 
 Test(tool_recordings, cover_running_processes_and_whole_cpus)
@@ -141,10 +141,10 @@ Test(tool_recordings, cover_running_processes_and_whole_cpus)
 	run_ok("shares 0 2 & until [ $(ls /proc/$!/task | wc -l) = 2 ]; do sleep 0.02; done; " SAMPLE
 	       "-o attached -p $! sleep 0.3 && " SAMPLE
 	       "-a sleep 0.3; status=$?; kill $!; exit $status");
-	expect_between(percent_in(event_in(report(), 0), "libraries", "shares"), 50, 100, "-a");
+	expect_between(percent_in(event_at(report(), 0), "libraries", "shares"), 50, 100, "-a");
 	run_ok("mv attached perf.data");
-	expect_between(percent_in(event_in(report(), 0), "libraries", "shares"), 99, 100, "-p");
-	cr_expect_eq(json_array_size(json_object_get(event_in(report(), 0), "threads")), 2);
+	expect_between(percent_in(event_at(report(), 0), "libraries", "shares"), 99, 100, "-p");
+	cr_expect_eq(json_array_size(json_object_get(event_at(report(), 0), "threads")), 2);
 }
 
 Test(tool_recordings, survive_an_interrupt_a_crash_and_sigkill)
@@ -208,7 +208,7 @@ Test(tool_recordings, take_mappings_from_proc_where_perf_is_denied, .fini = clos
 
 		cr_expect_eq(!!strstr(outcome.err, "mappings come from /proc"), paranoid == 3, "%s",
 			     outcome.err);
-		expect_shares(event_in(report(), 0), run_ok(PERF_REPORT "-f --sort sym").out, 1);
+		expect_shares(event_at(report(), 0), run_ok(PERF_REPORT "-f --sort sym").out, 1);
 	}
 }
 
@@ -218,7 +218,7 @@ Test(tool_recordings, of_perf_itself_give_the_same_shares)
 
 	run_ok("perf record -N -e instructions:u -c 61803 -g shares 60");
 	perf = run_ok(PERF_REPORT "--sort sym").out;
-	expect_between(percent_in(event_in(report(), 0), "symbols", "six") -
+	expect_between(percent_in(event_at(report(), 0), "symbols", "six") -
 			       percent_by_perf(perf, "six"),
 		       -0.01, 0.01, "six");
 	cr_expect_gt(percent_by_perf(perf, "six"), 0);

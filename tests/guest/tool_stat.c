@@ -8,7 +8,7 @@ Test(tool_stat, counts_a_known_loop_exactly)
 {
 	json_t *result = stat_json("-e instructions,branches -- loop");
 
-	cr_expect_str_eq(text_in(event_in(result, 0), "name"), "instructions");
+	cr_expect_str_eq(text_in(event_at(result, 0), "name"), "instructions");
 	expect_count(result, 0, LOOP_INSTRUCTIONS);
 	expect_count(result, 1, LOOP_BRANCHES);
 }

@@ -17,7 +17,7 @@ static json_t *member(const json_t *object, const char *key)
 	return value;
 }
 
-json_t *event_in(const json_t *object, size_t index)
+json_t *event_at(const json_t *object, size_t index)
 {
 	return json_array_get(member(object, "events"), index);
 }
@@ -34,7 +34,7 @@ const char *text_in(const json_t *object, const char *key)
 
 json_int_t count_in(const json_t *object, size_t index)
 {
-	const json_t *event = event_in(object, index);
+	const json_t *event = event_at(object, index);
 
 	cr_assert_str_eq(text_in(event, "status"), "exact", "%s", json_dumps(event, 0));
 	return integer_in(event, "count");
@@ -49,5 +49,5 @@ void expect_between(double value, double least, double most, const char *what)
 void expect_count(const json_t *object, size_t index, json_int_t count)
 {
 	expect_between((double)count_in(object, index), (double)count, (double)count,
-		       text_in(event_in(object, index), "name"));
+		       text_in(event_at(object, index), "name"));
 }

@@ -20,7 +20,7 @@
 /* Runs stat --json with these arguments. */
 json_t *stat_json(const char *arguments);
 
-json_t *event_in(const json_t *object, size_t index);
+json_t *event_at(const json_t *object, size_t index);
 json_int_t integer_in(const json_t *object, const char *key);
 const char *text_in(const json_t *object, const char *key);
 /* Fails the test unless the count is exact. */
