@@ -21,6 +21,7 @@ struct event {
 	uint32_t leader;		     /* of its group; itself, outside any */
 	bool leader_samples; /* in a group {a,b}:S, whose other events are only read */
 	bool named;	     /* it was given its name */
+	bool pinned;	     /* it was told which counters to use */
 	uint32_t tags_made;  /* uop tags that it sets for others, as the family numbers them */
 	uint32_t tags_read;  /* those that it counts, and leaves to others to set */
 	bool whole_core;     /* where siblings share the registers, it needs those of both */

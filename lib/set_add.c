@@ -173,6 +173,7 @@ static int add_encoded(struct adder *adder, struct encode_job *job)
 		.leader = (uint32_t)(adder->in_group ? adder->leader : adder->set->nr_events),
 		.leader_samples = adder->leader_samples,
 		.named = request->label,
+		.pinned = has(request, ATTR_COUNTER) || has(request, ATTR_COUNTERS),
 		.tags_made = encoding->tags_made,
 		.tags_read = encoding->tags_read,
 		.whole_core = encoding->whole_core,

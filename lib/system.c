@@ -18,7 +18,7 @@ int fail_system(struct rawpmc_error *err, const char *what)
 		    code == EMFILE ? "; raise the limit with 'ulimit -n'" : "");
 }
 
-static void read_first_line(const char *path, char *line, size_t size)
+void read_first_line(const char *path, char *line, size_t size)
 {
 	int fd = open(path, O_RDONLY | O_CLOEXEC);
 	ssize_t length = fd < 0 ? 0 : read(fd, line, size - 1);
@@ -42,6 +42,22 @@ void process_command(int32_t pid, char command[COMMAND_BYTES])
 
 	snprintf(path, sizeof(path), "/proc/%d/comm", pid);
 	read_first_line(path, command, COMMAND_BYTES);
+}
+
+/* Linux removes this folder with the CPU, and a file that was open in it stays dead. */
+int watch_cpu(int32_t cpu)
+{
+	char path[80];
+
+	snprintf(path, sizeof(path), "/sys/devices/system/cpu/cpu%d/topology/core_id", cpu);
+	return open(path, O_RDONLY | O_CLOEXEC);
+}
+
+bool cpu_was_away(int watch)
+{
+	char first;
+
+	return watch >= 0 && pread(watch, &first, 1, 0) < 0 && errno == ENODEV;
 }
 
 void block_signals(sigset_t *before)

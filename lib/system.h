@@ -18,11 +18,18 @@
 /* Fails with errno: "cannot WHAT: its text". */
 int fail_system(struct rawpmc_error *err, const char *what);
 
+/* Without its newline; "" if the file cannot be read. */
+void read_first_line(const char *path, char *line, size_t size);
+
 /* Whether a small file begins with that text. */
 bool file_begins(const char *path, const char *text);
 
 /* The process's name as it set it, or "". */
 void process_command(int32_t pid, char command[COMMAND_BYTES]);
+
+/* A descriptor that tells whether the CPU has been offline since, however briefly; or -1. */
+int watch_cpu(int32_t cpu);
+bool cpu_was_away(int watch);
 
 void block_signals(sigset_t *before);
 

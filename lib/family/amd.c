@@ -191,4 +191,5 @@ const struct family amd_family = {
 	.walk_names = select_walk_names,
 	.list_registers = list_amd_registers,
 	.start = start,
+	.enable_bits = SELECT_ENABLE,
 };

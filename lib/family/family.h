@@ -143,6 +143,14 @@ struct family {
 	void (*start)(struct writer *writer, const struct pass *pass, unsigned int type);
 	/* With RAWPMC_PMU_SHARED_CORE: makes a slot count both siblings. */
 	void (*count_whole_core)(struct rawpmc_slot *slot);
+	/* Likewise: moves a slot from the first sibling's registers to the second's. */
+	void (*mirror)(struct rawpmc_slot *slot);
+	/* In a control register: the bits that let its counter run, and the one that a wrap sets.
+	 */
+	uint64_t enable_bits, overflow_flag;
+	/* From a general counter's address to the one that writes all its bits, if they differ. */
+	uint32_t full_width_offset;
+	const char *perf_fault; /* why Linux's own driver cannot be trusted, or NULL */
 };
 
 extern const struct family intel_family, amd_family, netburst_family, p6_family;

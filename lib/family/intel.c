@@ -449,4 +449,6 @@ const struct family intel_family = {
 	.walk_names = select_walk_names,
 	.list_registers = list_intel_registers,
 	.start = start,
+	.enable_bits = SELECT_ENABLE,
+	.full_width_offset = 0x400,
 };

@@ -106,6 +106,19 @@ static void count_whole_core(struct rawpmc_slot *slot)
 		slot->aux_value[0] |= slot->aux_value[0] >> 2 & ESCR_T1_MODES;
 }
 
+static void mirror(struct rawpmc_slot *slot)
+{
+	uint64_t escr = slot->aux_value[0];
+
+	if (slot->counter != RAWPMC_NO_COUNTER)
+		slot->counter ^= slot->counter < 16 ? 2 : 1;
+	if (slot->aux >= RAWPMC_ESCRS)
+		return;
+	slot->aux++;
+	slot->aux_value[0] =
+		(escr & ~ESCR_MODES) | (escr & ESCR_MODES) >> 2 | (escr & ESCR_T1_MODES) << 2;
+}
+
 const struct family netburst_family = {
 	.id = RAWPMC_FAMILY_NETBURST,
 	.name = "netburst",
@@ -124,4 +137,9 @@ const struct family netburst_family = {
 	.list_registers = list_netburst_registers,
 	.start = start,
 	.count_whole_core = count_whole_core,
+	.mirror = mirror,
+	.enable_bits = CCCR_ENABLE | CCCR_CASCADES,
+	.overflow_flag = CCCR_OVERFLOWED,
+	.perf_fault =
+		"Linux's Pentium 4 driver reloads each counter with a stale period, and so miscounts",
 };

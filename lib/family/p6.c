@@ -84,4 +84,5 @@ const struct family p6_family = {
 	.walk_names = select_walk_names,
 	.list_registers = list_p6_registers,
 	.start = start,
+	.enable_bits = SELECT_ENABLE,
 };
