@@ -363,8 +363,6 @@ static const char *rdpmc_obstacle(const struct binding *binding)
 		return "RDPMC sees only the calling thread, here and now";
 	if (binding->multiplexer)
 		return "the events take turns on the counters";
-	if (!binding->session->backend->map_state)
-		return "the back end has no state page";
 	return NULL;
 }
 
@@ -378,6 +376,10 @@ static void enable_rdpmc(struct binding *binding)
 	binding->no_rdpmc = rdpmc_obstacle(binding);
 	if (binding->no_rdpmc)
 		return;
+	if (!session->backend->map_state) {
+		binding->no_rdpmc = session->backend->read_by_rdpmc(session);
+		return;
+	}
 	binding->state_mapped = true;
 	binding->no_rdpmc = session->backend->map_state(
 		session, (char *)binding->reader + PAGE_BYTES, &counters);

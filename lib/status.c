@@ -14,6 +14,14 @@ static const char *gap_reason(uint32_t gaps)
 		return "some of the target's threads or children were missed";
 	if (gaps & RAWPMC_GAP_CPU_AWAY)
 		return "a CPU was offline or suspended for a time";
+	if (gaps & GAP_DISPLACED)
+		return "perf gave the counters to other events, or a new CPU had none";
+	if (gaps & GAP_THROTTLED)
+		return "perf stopped the counters for a time, as samples came too fast";
+	if (gaps & GAP_STOPPED_EXEC)
+		return "the target called exec while the set was stopped, and perf counted on";
+	if (gaps & GAP_LATE_POLL)
+		return "the counters went unread for so long that a wrap may have been missed";
 	return "the back end reports a gap in the count";
 }
 
@@ -64,6 +72,8 @@ void judge(const struct coverage *coverage, uint64_t count, struct rawpmc_result
 		mark(result, RAWPMC_NOT_COUNTED,
 		     coverage->gaps ? gap_reason(coverage->gaps)
 				    : "the target has not called exec");
+	else if ((coverage->gaps & GAP_DISPLACED) && !ran)
+		mark(result, RAWPMC_NOT_COUNTED, gap_reason(GAP_DISPLACED));
 	else if (ran && !countable)
 		mark(result, RAWPMC_NOT_COUNTED,
 		     "the target ran only on a core type without this event");

@@ -131,7 +131,7 @@ struct rawpmc_backend_info {
 	size_t size;
 	const char *name;
 	const char *summary;
-	uint32_t abilities; /* RAWPMC_CAN_*, where it is usable */
+	uint32_t abilities; /* RAWPMC_CAN_*: what this user gets here, if it is usable */
 };
 
 /* The back ends in order of preference; -ENOENT past the last. */

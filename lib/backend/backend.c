@@ -11,6 +11,8 @@
 /* In order of preference. */
 static const struct backend *const backends[] = {
 	&module_backend,
+	&perf_backend,
+	&msr_backend,
 };
 
 static int find(const char *name, bool from_environment, const struct backend **backend,
@@ -30,6 +32,39 @@ static int find(const char *name, bool from_environment, const struct backend **
 	return code;
 }
 
+static bool is_fault_of_request(const struct rawpmc_error *failure)
+{
+	return failure->reason == RAWPMC_BAD_INPUT || failure->reason == RAWPMC_CONFLICT ||
+	       failure->reason == RAWPMC_NO_TARGET;
+}
+
+/* Where the module names a taken register it has the PMU, and perf would fail or spoil counts. */
+static bool another_may_serve(const struct rawpmc_error *failure)
+{
+	return !is_fault_of_request(failure) && failure->reason != RAWPMC_NO_PMU &&
+	       !(failure->reason == RAWPMC_BUSY && (failure->counters || failure->aux));
+}
+
+static int fall_back(backend_attempt *attempt, void *argument, const struct rawpmc_error *first,
+		     struct rawpmc_error *err)
+{
+	struct rawpmc_error all = *first, failure;
+
+	for (size_t i = 1; another_may_serve(&all) && i < ARRAY_SIZE(backends); i++) {
+		if (backends[i]->only_by_name)
+			continue;
+		if (!attempt(backends[i], argument, &failure))
+			return 0;
+		if (is_fault_of_request(&failure))
+			all = failure;
+		else
+			error_append(&all, "; and %s", failure.message);
+	}
+	if (err)
+		*err = all;
+	return all.code;
+}
+
 int backend_try(const char *name, backend_attempt *attempt, void *argument,
 		struct rawpmc_error *passed_over, struct rawpmc_error *err)
 {
@@ -42,16 +77,10 @@ int backend_try(const char *name, backend_attempt *attempt, void *argument,
 		code = find(chosen, !name, &backend, err);
 		return code ? code : attempt(backend, argument, err);
 	}
-	code = attempt(backends[0], argument, passed_over);
-	if (!code)
-		passed_over->code = 0;
-	for (size_t i = 1;
-	     code && passed_over->reason != RAWPMC_BAD_INPUT && i < ARRAY_SIZE(backends); i++)
-		if (!backends[i]->only_by_name && !attempt(backends[i], argument, NULL))
-			return 0;
-	if (code && err)
-		*err = *passed_over;
-	return code;
+	if (attempt(backends[0], argument, passed_over))
+		return fall_back(attempt, argument, passed_over, err);
+	passed_over->code = 0;
+	return 0;
 }
 
 int rawpmc_backend_info(size_t index, struct rawpmc_backend_info *info)
@@ -63,6 +92,8 @@ int rawpmc_backend_info(size_t index, struct rawpmc_backend_info *info)
 	ours.name = backends[index]->name;
 	ours.summary = backends[index]->summary;
 	ours.abilities = backends[index]->abilities;
+	if (backends[index]->withheld)
+		ours.abilities &= ~backends[index]->withheld();
 	return sized_out(info, &ours, sizeof(ours));
 }
 

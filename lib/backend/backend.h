@@ -32,6 +32,16 @@ struct held {
 	int32_t aux_holder[RAWPMC_AUXES];
 };
 
+#define HOLDER_WATCHDOG (-100)
+
+#define RDPMC_IS_OFF "RDPMC is switched off: see /sys/bus/event_source/devices/cpu*/rdpmc"
+
+/* Gaps that only other back ends than the module have, beside RAWPMC_GAP_*. */
+#define GAP_DISPLACED	 0x10000
+#define GAP_THROTTLED	 0x20000
+#define GAP_STOPPED_EXEC 0x40000
+#define GAP_LATE_POLL	 0x80000
+
 #define RECORD_WORDS (sizeof(struct rawpmc_record) / sizeof(uint64_t))
 
 static inline struct rawpmc_record record_at(const uint64_t *words)
@@ -49,6 +59,8 @@ struct backend {
 	bool only_by_name;
 
 	int (*probe)(struct rawpmc_error *err);
+	/* Optional: the abilities that this user lacks on this machine. */
+	uint32_t (*withheld)(void);
 
 	/* The set and the options outlive the session. */
 	int (*open)(const struct rawpmc_set *set, const struct rawpmc_bind_options *options,
@@ -74,10 +86,12 @@ struct backend {
 			 struct rawpmc_error *err);
 
 	/*
-	 * Optional. Maps a struct rawpmc_state over the page, until close. Returns NULL and the
-	 * counters that RDPMC can read on every CPU, or else why it cannot be used.
+	 * For RAWPMC_CAN_RDPMC. Maps a struct rawpmc_state over the page, until close. Returns NULL
+	 * and the counters that RDPMC can read on every CPU, or else why it cannot be used.
 	 */
 	const char *(*map_state)(struct session *session, void *page, uint64_t *counters);
+	/* Or in its place: read uses RDPMC on this thread. Returns NULL, or why not. */
+	const char *(*read_by_rdpmc)(struct session *session);
 
 	/* Async-signal-safe, and callable from any thread. */
 	int (*start)(struct session *session);
@@ -99,15 +113,15 @@ struct backend {
 	size_t (*take)(struct session *session, unsigned int ring, uint64_t *words, size_t room);
 };
 
-extern const struct backend module_backend;
+extern const struct backend module_backend, perf_backend, msr_backend;
 
 typedef int backend_attempt(const struct backend *backend, void *argument,
 			    struct rawpmc_error *err);
 
 /*
  * Attempts the back end named (NULL: by $RAWPMC_BACKEND), or else each default one until one
- * succeeds. If none does, the error is the first one's. After a success, passed_over has the first
- * one's error, or a code of 0.
+ * succeeds. If none does, the error gives each one's cause. After a success, passed_over has the
+ * first one's error, or a code of 0.
  */
 int backend_try(const char *name, backend_attempt *attempt, void *argument,
 		struct rawpmc_error *passed_over, struct rawpmc_error *err);

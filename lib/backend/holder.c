@@ -26,6 +26,8 @@ void append_holder(struct rawpmc_error *err, int32_t holder)
 		error_append(err, "firmware or a tool that writes MSRs");
 	else if (holder == RAWPMC_HOLDER_DEAD)
 		error_append(err, "a fault (it does not keep what is written to it)");
+	else if (holder == HOLDER_WATCHDOG)
+		error_append(err, "the NMI watchdog (rawpmc's --pause-watchdog frees it)");
 	else if (holder == RAWPMC_HOLDER_HIDDEN)
 		error_append(err, "a process in another PID namespace");
 	else if (holder == getpid())

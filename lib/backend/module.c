@@ -164,6 +164,17 @@ static int probe(struct rawpmc_error *err)
 	return code;
 }
 
+static uint32_t withheld(void)
+{
+	struct rawpmc_ioc_info info;
+	int fd = module_open(&info, NULL);
+
+	if (fd < 0)
+		return 0;
+	close(fd);
+	return info.flags & RAWPMC_INFO_PRIVILEGED ? 0 : RAWPMC_CAN_COUNT_CPUS;
+}
+
 static int configure(struct session *session, const struct pass *pass, struct rawpmc_error *err)
 {
 	struct context *context = context_of(session);
@@ -207,7 +218,7 @@ static const char *map_state(struct session *session, void *page, uint64_t *coun
 	if (state->protocol != RAWPMC_PROTOCOL)
 		return "the module's state page has an unknown layout";
 	if (command(context->fd, RAWPMC_IOC_INFO, info) || !(info->flags & RAWPMC_INFO_RDPMC))
-		return "RDPMC is switched off: see /sys/bus/event_source/devices/cpu*/rdpmc";
+		return RDPMC_IS_OFF;
 	*counters = info->counters[RAWPMC_CORE_PERFORMANCE];
 	if (info->flags & RAWPMC_INFO_HYBRID)
 		*counters &= info->counters[RAWPMC_CORE_EFFICIENT];
@@ -317,6 +328,7 @@ const struct backend module_backend = {
 	.abilities = RAWPMC_CAN_COUNT_THREADS | RAWPMC_CAN_COUNT_CPUS | RAWPMC_CAN_RDPMC |
 		     RAWPMC_CAN_SAMPLE | RAWPMC_CAN_MULTIPLEX | RAWPMC_CAN_PLACE,
 	.probe = probe,
+	.withheld = withheld,
 	.open = open_session,
 	.close = close_session,
 	.abandon = abandon,

@@ -93,10 +93,13 @@ static int explain_perf(struct rawpmc_error *err)
 	return code;
 }
 
-static int explain_exclusive(const struct rawpmc_refusal *refusal, struct rawpmc_error *err)
+static int explain_exclusive(const struct rawpmc_refusal *refusal, const struct request *request,
+			     struct rawpmc_error *err)
 {
 	int code = fail(err, EBUSY, RAWPMC_BUSY, "the PMU is in use by ");
 
+	if (err)
+		err->counters = request->info->counters[0] | request->info->counters[1];
 	append_holder(err, refusal->holder);
 	error_append(err,
 		     ", and one of the two asks for it exclusively: try again when that has ended");
@@ -176,7 +179,7 @@ static int explain_cause(int code, const struct rawpmc_refusal *refusal,
 	case RAWPMC_REFUSED_PERF_BUSY:
 		return explain_perf(err);
 	case RAWPMC_REFUSED_EXCLUSIVE:
-		return explain_exclusive(refusal, err);
+		return explain_exclusive(refusal, request, err);
 	case RAWPMC_REFUSED_HELD:
 		return explain_held(refusal, err);
 	case RAWPMC_REFUSED_PRIVILEGE:

@@ -1,0 +1,179 @@
+// SPDX-License-Identifier: MIT OR GPL-2.0-only
+/* Reads and writes one CPU's PMU registers, and says why it cannot. */
+#include <fcntl.h>
+#include <linux/capability.h>
+#include <sched.h>
+#include <stdio.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "backend/msr.h"
+#include "error.h"
+#include "system.h"
+
+#define DEVICE	      "/dev/cpu/%d/msr"
+#define ALLOW_WRITES  "/sys/module/msr/parameters/allow_writes"
+#define LOCKDOWN_FILE "/sys/kernel/security/lockdown"
+
+#define FIXED_CONTROL_BITS 4
+#define FIXED_ENABLES	   0x3333333333333333ULL
+
+static int explain_open(const char *path, int code, struct rawpmc_error *err)
+{
+	if (code == EACCES || code == EPERM)
+		return fail(err, code, RAWPMC_DENIED, "opening %s needs root, with CAP_SYS_RAWIO",
+			    path);
+	if (code == ENOENT || code == ENXIO || code == ENODEV)
+		return fail(err, code, RAWPMC_NO_BACKEND, "there is no %s: run 'sudo modprobe msr'",
+			    path);
+	errno = code;
+	return fail_system(err, "open the msr device");
+}
+
+int msr_open(const struct rawpmc_pmu *pmu, int32_t id, int mode, struct msr_cpu *cpu,
+	     struct rawpmc_error *err)
+{
+	char path[32];
+
+	snprintf(path, sizeof(path), DEVICE, id);
+	cpu->fd = open(path, mode | O_CLOEXEC);
+	if (cpu->fd < 0)
+		return explain_open(path, errno, err);
+	cpu->pmu = pmu;
+	cpu->id = id;
+	cpu->type = pmu_core_type(pmu, id);
+	list_registers(pmu, cpu->type, &cpu->registers);
+	return 0;
+}
+
+int msr_read(const struct msr_cpu *cpu, uint32_t address, uint64_t *value)
+{
+	*value = 0;
+	return pread(cpu->fd, value, sizeof(*value), address) < 0 ? -errno : 0;
+}
+
+int msr_write(const struct msr_cpu *cpu, uint32_t address, uint64_t value)
+{
+	return pwrite(cpu->fd, &value, sizeof(value), address) < 0 ? -errno : 0;
+}
+
+static int check_writes_allowed(struct rawpmc_error *err)
+{
+	char lockdown[64];
+
+	read_first_line(LOCKDOWN_FILE, lockdown, sizeof(lockdown));
+	if (*lockdown && !strstr(lockdown, "[none]"))
+		return fail(
+			err, EPERM, RAWPMC_DENIED,
+			"kernel lockdown, as under Secure Boot, forbids writing MSRs: use --backend perf, or a signed module");
+	if (file_begins(ALLOW_WRITES, "off"))
+		return fail(
+			err, EPERM, RAWPMC_DENIED,
+			"msr.allow_writes=off forbids writing MSRs: run 'echo on | sudo tee " ALLOW_WRITES
+			"'");
+	return 0;
+}
+
+int msr_explain_write(const struct msr_cpu *cpu, const struct msr *msr, int code,
+		      struct rawpmc_error *err)
+{
+	char name[36];
+
+	if (code == -EPERM)
+		return check_writes_allowed(err)
+			       ?: fail(err, EPERM, RAWPMC_DENIED,
+				       "the kernel forbids writing MSRs, probably by lockdown: use --backend perf");
+	name_register(msr, name, sizeof(name));
+	return fail(err, -code, RAWPMC_UNSUPPORTED, "CPU %d refuses a write to %s (%s)", cpu->id,
+		    name, strerror(-code));
+}
+
+static bool may_use_raw_io(void)
+{
+	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
+	struct __user_cap_data_struct held[_LINUX_CAPABILITY_U32S_3] = { 0 };
+
+	syscall(SYS_capget, &header, held);
+	return held[CAP_TO_INDEX(CAP_SYS_RAWIO)].effective & CAP_TO_MASK(CAP_SYS_RAWIO);
+}
+
+int msr_probe(struct rawpmc_error *err)
+{
+	char path[32];
+
+	snprintf(path, sizeof(path), DEVICE, sched_getcpu());
+	if (faccessat(AT_FDCWD, path, R_OK | W_OK, AT_EACCESS))
+		return explain_open(path, errno, err);
+	return may_use_raw_io() ? check_writes_allowed(err) : explain_open(path, EPERM, err);
+}
+
+const struct msr *msr_at(const struct msr_cpu *cpu, uint32_t address)
+{
+	for (size_t i = 0; i < cpu->registers.count; i++)
+		if (cpu->registers.msrs[i].address == address)
+			return &cpu->registers.msrs[i];
+	return NULL;
+}
+
+uint64_t msr_counter_mask(const struct rawpmc_pmu *pmu, unsigned int counter)
+{
+	return LOW_BITS(counter < RAWPMC_FIXED(0) ? pmu->info.general_width
+						  : pmu->info.fixed_width);
+}
+
+/* A Pentium 4 can lose a write (erratum N15), and Intel's usual address takes only 32 bits. */
+unsigned int msr_set_counter(const struct msr_cpu *cpu, const struct msr *msr, uint64_t value)
+{
+	uint64_t mask = msr_counter_mask(cpu->pmu, msr->number), kept;
+	uint32_t address = msr->address;
+
+	for (unsigned int writes = 1; writes <= 2; writes++) {
+		if (!msr_write(cpu, address, value & mask) && !msr_read(cpu, msr->address, &kept) &&
+		    !((kept ^ value) & mask))
+			return writes;
+		/* Only the first eight have an address of each kind. */
+		if (msr->number < 8)
+			address += cpu->pmu->family->full_width_offset;
+	}
+	return 0;
+}
+
+bool msr_is_control(const struct msr *msr)
+{
+	return msr->role == RAWPMC_REGISTER_CONTROL ||
+	       (msr->role == RAWPMC_REGISTER_GLOBAL && msr->number == FIXED_CONTROL);
+}
+
+uint64_t msr_bits_of(const struct msr_cpu *cpu, const struct msr *msr, uint64_t counters)
+{
+	uint64_t bits = 0;
+
+	if (msr->role == RAWPMC_REGISTER_CONTROL)
+		return ~cpu->pmu->family->overflow_flag;
+	if (msr->role != RAWPMC_REGISTER_GLOBAL)
+		return ~0ULL;
+	if (msr->number != FIXED_CONTROL)
+		return counters;
+	for_each_bit(fixed, counters >> RAWPMC_FIXED(0))
+		bits |= LOW_BITS(FIXED_CONTROL_BITS) << FIXED_CONTROL_BITS * fixed;
+	return bits;
+}
+
+uint64_t msr_enabled_counters(const struct msr_cpu *cpu)
+{
+	uint64_t enabled = 0, value;
+
+	for (size_t i = 0; i < cpu->registers.count; i++) {
+		const struct msr *msr = &cpu->registers.msrs[i];
+
+		if (!msr_is_control(msr) || msr_read(cpu, msr->address, &value))
+			continue;
+		if (msr->role == RAWPMC_REGISTER_CONTROL) {
+			enabled |= value & cpu->pmu->family->enable_bits ? BIT(msr->number) : 0;
+			continue;
+		}
+		for_each_bit(bit, value & FIXED_ENABLES)
+			enabled |= BIT(RAWPMC_FIXED(bit / FIXED_CONTROL_BITS));
+	}
+	return enabled;
+}
