@@ -16,6 +16,8 @@ static const struct subcommand *const subcommands[] = {
 	&record_command,
 	&report_command,
 	&bench_command,
+	&regs_command,
+	&selftest_command,
 	&revoke_command,
 	NULL,
 	/* clang-format on */

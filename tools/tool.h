@@ -39,6 +39,8 @@ extern const struct subcommand stat_command;
 extern const struct subcommand record_command;
 extern const struct subcommand report_command;
 extern const struct subcommand bench_command;
+extern const struct subcommand regs_command;
+extern const struct subcommand selftest_command;
 extern const struct subcommand revoke_command;
 
 /* The end of every table of long options. */

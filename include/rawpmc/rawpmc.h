@@ -16,5 +16,7 @@
 #include "read.h"
 #include "sample.h"
 #include "bench.h"
+#include "regs.h"
+#include "selftest.h"
 
 #endif

@@ -1,0 +1,79 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+/* Runs loops of known length on every counter of every CPU. docs/backends.md gives the tolerances.
+ */
+#ifndef RAWPMC_SELFTEST_H
+#define RAWPMC_SELFTEST_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "error.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* In the order in which each counter gets them. */
+enum rawpmc_check {
+	RAWPMC_CHECK_FREE,	/* neither firmware nor another tool has it enabled */
+	RAWPMC_CHECK_READ_BACK, /* it keeps what is written to it */
+	RAWPMC_CHECK_COUNTING,
+	RAWPMC_CHECK_USER,   /* in user mode, it leaves the kernel out */
+	RAWPMC_CHECK_KERNEL, /* and the other way round */
+	RAWPMC_CHECK_RDPMC,
+	RAWPMC_CHECK_WRAP,
+	RAWPMC_CHECK_PMI, /* its overflows interrupt, and soon */
+	RAWPMC_CHECKS
+};
+
+enum rawpmc_verdict {
+	RAWPMC_PASSED,
+	RAWPMC_FAILED,
+	RAWPMC_SKIPPED,
+};
+
+/* "read-back", "pmi" and so on; "passed", "failed" or "skipped". NULL for any other number. */
+const char *rawpmc_check_name(uint32_t check);
+const char *rawpmc_verdict_name(uint32_t verdict);
+
+/* One check of one counter. Valid during the callback. */
+struct rawpmc_finding {
+	size_t size;
+	const char *event;  /* that the loops were counted with, or NULL */
+	const char *detail; /* what was measured, or why it was skipped */
+	int32_t cpu;
+	uint32_t counter; /* RAWPMC_NO_COUNTER where the back end chooses it */
+	uint32_t check;	  /* enum rawpmc_check */
+	uint32_t verdict; /* enum rawpmc_verdict */
+};
+
+typedef void rawpmc_finding_fn(const struct rawpmc_finding *finding, void *opaque);
+
+struct rawpmc_selftest_options {
+	size_t size;
+	const char *cpus;	     /* such as "0,2-3"; NULL: all that are online */
+	const char *backend;	     /* as in rawpmc_bind_options */
+	rawpmc_finding_fn *callback; /* optional */
+	void *opaque;
+};
+
+struct rawpmc_selftest_summary {
+	size_t size;
+	const char *backend;
+	uint32_t passed, failed, skipped; /* checks */
+	uint32_t counted;		  /* counters that passed RAWPMC_CHECK_COUNTING */
+	char passed_over[768];		  /* why the preferred back end was not used, or "" */
+};
+
+/*
+ * Moves the calling thread from CPU to CPU, and then gives it back the ones it had. Returns 0 if
+ * the test could run, whatever it found.
+ */
+int rawpmc_selftest(const struct rawpmc_selftest_options *options,
+		    struct rawpmc_selftest_summary *summary, struct rawpmc_error *err);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,202 @@
+// SPDX-License-Identifier: MIT OR GPL-2.0-only
+/* rawpmc selftest: does each counter tell the truth? */
+#include <string.h>
+#include <sys/utsname.h>
+
+#include <rawpmc/rawpmc.h>
+
+#include "alloc.h"
+#include "tool.h"
+
+#define ROW_HEAD "%4s  %-7s"
+#define CELL	 "  %-9s"
+
+struct request {
+	struct rawpmc_selftest_options options;
+	bool json, pause_watchdog;
+	json_t *findings;
+	json_t *skip_reasons; /* its keys */
+};
+
+static const char *counter_name(const struct rawpmc_finding *finding)
+{
+	return rawpmc_counter_name(finding->counter) ?: "any";
+}
+
+static void print_cell(const char *text, uint32_t check)
+{
+	if (check == RAWPMC_CHECKS - 1)
+		printf("  %s\n", text);
+	else
+		printf(CELL, text);
+}
+
+static void print_finding(const struct rawpmc_finding *finding, bool first)
+{
+	static const char *const marks[] = { "ok", "FAILED", "-" };
+
+	if (first) {
+		printf(ROW_HEAD, "CPU", "counter");
+		for (uint32_t check = 0; check < RAWPMC_CHECKS; check++)
+			print_cell(rawpmc_check_name(check), check);
+	}
+	if (!finding->check)
+		printf("%4d  %-7s", finding->cpu, counter_name(finding));
+	print_cell(marks[finding->verdict], finding->check);
+}
+
+static void take_finding(const struct rawpmc_finding *finding, void *opaque)
+{
+	struct request *request = opaque;
+
+	if (!request->json)
+		print_finding(finding, !json_array_size(request->findings));
+	if (finding->verdict == RAWPMC_SKIPPED)
+		json_object_set_new(request->skip_reasons, finding->detail, json_null());
+	json_array_append_new(request->findings,
+			      must(json_pack("{si ss ss? ss ss so}", "cpu", finding->cpu, "counter",
+					     counter_name(finding), "event", finding->event,
+					     "check", rawpmc_check_name(finding->check), "verdict",
+					     rawpmc_verdict_name(finding->verdict), "detail",
+					     json_text(finding->detail))));
+}
+
+static void complain_of_failures(const json_t *findings)
+{
+	const char *counter, *check, *verdict, *detail;
+	json_t *finding;
+	size_t i;
+	int cpu;
+
+	json_array_foreach(findings, i, finding) {
+		json_unpack(finding, "{si ss ss ss ss}", "cpu", &cpu, "counter", &counter, "check",
+			    &check, "verdict", &verdict, "detail", &detail);
+		if (!strcmp(verdict, rawpmc_verdict_name(RAWPMC_FAILED)))
+			complain("CPU %d, counter %s, %s: %s", cpu, counter, check, detail);
+	}
+}
+
+/* Nothing that names the machine or its user, as the report is for sending. */
+static json_t *describe_machine(void)
+{
+	struct rawpmc_pmu_info info = { .size = sizeof(info) };
+	struct rawpmc_pmu *pmu;
+	struct utsname system;
+	json_t *machine;
+
+	if (rawpmc_pmu_open(NULL, &pmu, NULL))
+		return json_null();
+	rawpmc_pmu_info(pmu, &info);
+	uname(&system);
+	machine = json_pack("{so so ss ss si sb sb so}", "id", json_text(info.id), "brand",
+			    json_text(info.brand), "name", info.name, "pmu", info.family_name,
+			    "pmu_version", info.version, "smt", !!(info.flags & RAWPMC_PMU_SMT),
+			    "hypervisor", !!(info.flags & RAWPMC_PMU_HYPERVISOR), "kernel",
+			    json_text(system.release));
+	rawpmc_pmu_close(pmu);
+	return machine;
+}
+
+static void print_report(const struct request *request,
+			 const struct rawpmc_selftest_summary *summary, const char *error)
+{
+	print_json(stdout,
+		   must(json_pack("{ss so ss? sb so* si si si sO}", "version", rawpmc_version(),
+				  "machine", describe_machine(), "backend", summary->backend, "ok",
+				  !error && !summary->failed && summary->counted, "error",
+				  error ? json_text(error) : NULL, "passed", summary->passed,
+				  "failed", summary->failed, "skipped", summary->skipped, "checks",
+				  request->findings)));
+}
+
+static void print_summary(const struct request *request,
+			  const struct rawpmc_selftest_summary *summary)
+{
+	const char *reason;
+	json_t *unused;
+
+	printf("\n%u checks passed, %u failed and %u were skipped, through the %s back end.\n",
+	       summary->passed, summary->failed, summary->skipped, summary->backend);
+	json_object_foreach(request->skip_reasons, reason, unused)
+		printf("Skipped: %s\n", reason);
+}
+
+static int test(struct request *request)
+{
+	struct rawpmc_selftest_summary summary = { .size = sizeof(summary) };
+	struct rawpmc_error err;
+	int code = rawpmc_selftest(&request->options, &summary, &err);
+
+	if (request->json && !(code && err.reason == RAWPMC_BAD_INPUT))
+		print_report(request, &summary, code ? err.message : NULL);
+	else if (!code)
+		print_summary(request, &summary);
+	fflush(stdout);
+	if (code)
+		return library_error(&err);
+	if (*summary.passed_over)
+		complain("using the %s back end: %s", summary.backend, summary.passed_over);
+	complain_of_failures(request->findings);
+	if (summary.failed)
+		return unmet("%u checks failed; --busy keeps other commands off a faulty counter",
+			     summary.failed);
+	return summary.counted ? STATUS_OK : unmet("no counter could be tested");
+}
+
+static int parse(struct request *request, int argc, char **argv)
+{
+	static const struct option names[] = { { "cpu", required_argument, NULL, 'C' },
+					       { "backend", required_argument, NULL, 'b' },
+					       { "pause-watchdog", no_argument, NULL, 'w' },
+					       { "json", no_argument, NULL, 'j' },
+					       LAST_OPTIONS };
+	int option;
+
+	while ((option = next_option(&selftest_command, argc, argv, "C:", names)) != OPTIONS_DONE) {
+		if (option == OPTION_BAD)
+			return STATUS_BAD_INPUT;
+		if (option == 'C')
+			request->options.cpus = optarg;
+		else if (option == 'b')
+			request->options.backend = optarg;
+		request->pause_watchdog |= option == 'w';
+		request->json |= option == 'j';
+	}
+	return optind < argc ? bad_input("unexpected '%s'; choose CPUs with -C", argv[optind])
+			     : STATUS_OK;
+}
+
+static int run_selftest(int argc, char **argv)
+{
+	struct request request = { .options = { .size = sizeof(request.options),
+						.callback = take_finding,
+						.opaque = &request } };
+	struct rawpmc_watchdog *watchdog = NULL;
+	struct rawpmc_error err;
+	int status = parse(&request, argc, argv);
+
+	if (status)
+		return status;
+	if (request.pause_watchdog && rawpmc_watchdog_pause(&watchdog, &err))
+		return library_error(&err);
+	request.findings = must(json_array());
+	request.skip_reasons = must(json_object());
+	status = test(&request);
+	json_decref(request.findings);
+	json_decref(request.skip_reasons);
+	if (rawpmc_watchdog_resume(watchdog, &err))
+		library_error(&err);
+	return status;
+}
+
+const struct subcommand selftest_command = {
+	.name = "selftest",
+	.summary = "Check every counter of every CPU against loops of known length",
+	.arguments = "[-C LIST] [--json]",
+	.options = "  -C, --cpu LIST          these CPUs, such as 0,2-3; all by default\n"
+		   "      --backend NAME      module, perf or msr\n"
+		   "      --pause-watchdog    turn the NMI watchdog off meanwhile\n"
+		   "      --json              print a report, as one JSON object\n",
+	.example = "sudo rawpmc selftest",
+	.run = run_selftest,
+};
