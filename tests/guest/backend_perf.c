@@ -1,0 +1,238 @@
+// SPDX-License-Identifier: MIT OR GPL-2.0-only
+/* The choice of back end, and what is special to perf. */
+#include "backend_support.h"
+#include "lab/calls.h"
+#include "lib_support.h"
+
+#define PROGRAM_INSTRUCTIONS 10000000 /* of tests/programs/loop.S */
+#define STAT_LOOP	     "rawpmc stat --json -o /dev/stdout -e instructions "
+#define PARANOID	     "/proc/sys/kernel/perf_event_paranoid"
+
+static struct rawpmc_set *through_perf(struct rawpmc_set *set, struct rawpmc_bind_options options)
+{
+	struct rawpmc_error err;
+
+	options.size = sizeof(options);
+	options.backend = "perf";
+	cr_assert_eq(rawpmc_bind(set, &options, &err), 0, "%s", err.message);
+	return set;
+}
+
+static void unload_module(void)
+{
+	unthrottle_perf();
+	run_ok("rmmod rawpmc && chmod 777 . && cp $BUILD/rawpmc $BUILD/tests/programs/loop .");
+}
+
+static void reload_module(void)
+{
+	run_ok("insmod $RAWPMC_KO");
+}
+
+TestSuite(backend_choice, .init = unload_module, .fini = reload_module);
+
+Test(backend_choice, falls_back_to_perf_and_says_why)
+{
+	struct outcome outcome = run_ok(STAT_LOOP "-- loop");
+
+	assert_equal(first_count(outcome.out, "perf", "exact"), PROGRAM_INSTRUCTIONS);
+	assert_equal(count_lines(outcome.err), 1);
+	assert_contains(outcome.err, "using the perf back end: the rawpmc module is not loaded");
+	assert_contains(run_ok("rawpmc info").out, "modprobe rawpmc");
+	assert_contains(run_ok("rawpmc bench -e instructions --asm 'nop; nop; nop'").out, " 3.00");
+}
+
+/* The msr back end could serve this one. */
+Test(backend_choice, takes_msr_only_by_name)
+{
+	struct outcome outcome = run_shell("rawpmc stat -a -e instructions:counter=1 -- true");
+
+	assert_refusal(outcome, 125, "module is not loaded");
+	assert_contains(outcome.err, "perf cannot express a pinned counter");
+	first_count(run_ok("RAWPMC_BACKEND=msr " STAT_LOOP "-a -- true").out, "msr", "exact");
+}
+
+Test(backend_choice, serves_a_user_as_far_as_paranoia_allows)
+{
+	struct outcome outcome;
+
+	run_ok("echo 3 >" PARANOID);
+	assert_refusal(run_shell(UNPRIVILEGED STAT_LOOP "-- ./loop"), 125, "perf_event_paranoid=2");
+	run_ok("echo 2 >" PARANOID);
+	outcome = run_ok(UNPRIVILEGED
+			 "rawpmc stat --json -e instructions -o counts -- ./loop; cat counts");
+	assert_equal(first_count(outcome.out, "perf", "exact"), PROGRAM_INSTRUCTIONS);
+	assert_refusal(run_shell(UNPRIVILEGED "rawpmc stat -e instructions:k -- ./loop"), 125,
+		       "perf_event_paranoid=1");
+	assert_refusal(run_shell(UNPRIVILEGED "rawpmc stat -a -e instructions -- ./loop"), 125,
+		       "perf_event_paranoid=0");
+	outcome = run_ok(UNPRIVILEGED "rawpmc info");
+	assert_contains(outcome.out, "perf: usable for threads, rdpmc,");
+	assert_contains(outcome.out, "msr needs root");
+}
+
+TestSuite(backend_perf, .init = unthrottle_perf);
+
+Test(backend_perf, comes_after_the_module_and_never_disturbs_it)
+{
+	struct outcome outcome = run_ok(STAT_LOOP "-- loop");
+	struct rawpmc_set *set;
+
+	first_count(outcome.out, "module", "exact");
+	cr_assert_str_empty(outcome.err);
+	set = bound_set("instructions", BINDING(.flags = RAWPMC_BIND_EXCLUSIVE));
+	outcome = run_shell(STAT_LOOP "-- loop");
+	assert_refusal(outcome, 125, "exclusively");
+	cr_assert_null(strstr(outcome.err, "perf"));
+	assert_refusal(run_shell(STAT_LOOP "--backend perf -- loop"), 125, "rawpmc module");
+	rawpmc_set_free(set);
+}
+
+Test(backend_perf, reads_stay_in_user_mode)
+{
+	struct rawpmc_set *set = through_perf(unbound_set("instructions:k"), BINDING());
+	uint64_t least = UINT64_MAX, before, after;
+
+	assert_equal(rawpmc_start(set), 0);
+	for (int tries = 0; tries < 100 && least; tries++) {
+		int failed = rawpmc_read(set, &before, 1) | rawpmc_stop(set) | rawpmc_start(set) |
+			     rawpmc_read(set, &after, 1);
+
+		assert_equal(failed, 0);
+		least = after - before;
+	}
+	assert_equal(least, 0);
+}
+
+static void *read_by_system_call(void *set)
+{
+	exact_count(set, 0);
+	return NULL;
+}
+
+/* A read() leaves the page's offset wrong by 2^width, and the wraps then hide that. */
+Test(backend_perf, reads_are_right_across_wraps_and_system_calls)
+{
+	struct rawpmc_set *set = through_perf(unbound_set("instructions"), BINDING());
+	const uint64_t step = (1ULL << 38) + 5;
+
+	assert_equal(rawpmc_start(set), 0);
+	for (uint64_t steps = 1; steps <= 4096; steps++) {
+		lab_call(LAB_ADVANCE, step);
+		if (steps % 500 == 1)
+			pthread_join(new_thread(read_by_system_call, set), NULL);
+		if (steps < 1500 || steps > 4000)
+			assert_between(exact_count(set, 0), steps * step, steps * step + (1 << 26));
+	}
+}
+
+Test(backend_perf, says_when_it_has_no_room)
+{
+	struct rawpmc_bind_options options = { .size = sizeof(options), .backend = "perf" };
+	struct rawpmc_set *first = unbound_set("branches,branches,branches,branches");
+	struct rawpmc_set *second = unbound_set("branches,branches,branches,branches");
+	struct rawpmc_error err;
+
+	through_perf(first, BINDING());
+	assert_equal(rawpmc_bind(second, &options, &err), -ENOSPC);
+	assert_contains(err.message, "no room");
+
+	/* Another kind of target gets no trial, so the two take turns. */
+	through_perf(second, BINDING(.target = RAWPMC_THREAD));
+	assert_equal(rawpmc_start(first) | rawpmc_start(second), 0);
+	run_loop(20000000);
+	cr_assert_geq(result_of(second, 0).status, RAWPMC_PARTIAL);
+	assert_contains(result_of(second, 0).reason, "gave the counters to other events");
+}
+
+Test(backend_perf, records_a_command_and_its_children)
+{
+	struct outcome outcome =
+		run_ok("rawpmc record --backend perf -e instructions -c 999999 -g -o data -- "
+		       "sh -c 'loop & loop; wait' && rawpmc report -i data --folded");
+
+	assert_contains(outcome.err, "20 samples, 0 lost");
+	assert_contains(outcome.out, "loop");
+}
+
+Test(backend_perf, marks_an_exec_while_stopped)
+{
+	struct rawpmc_set *set = unbound_set("instructions");
+	int gate[2];
+	pid_t child;
+	char byte;
+
+	assert_equal(pipe(gate), 0);
+	child = fork();
+	if (!child)
+		_exit(read(gate[0], &byte, 1) != 1 || execlp("true", "true", NULL));
+	through_perf(set,
+		     BINDING(.target = RAWPMC_THREAD, .id = child, .flags = RAWPMC_BIND_ON_EXEC));
+	assert_equal(result_of(set, 0).status, RAWPMC_NOT_COUNTED);
+	assert_equal(write(gate[1], "", 1), 1);
+	await_success(child);
+	assert_equal(result_of(set, 0).status, RAWPMC_PARTIAL);
+}
+
+Test(backend_perf, refuses_what_it_would_get_wrong)
+{
+	assert_refusal(run_shell("rawpmc record --backend perf -e '{cycles,branches}:S' -- true"),
+		       125, "values in the samples");
+	assert_refusal(run_shell("rawpmc record --backend perf -e cycles -F 900000 -- true"), 125,
+		       "perf_event_max_sample_rate");
+	if (!strcmp(getenv("LAB_CPU"), "skylake"))
+		assert_refusal(run_shell("rawpmc stat --backend perf -e branches:pc -- true"), 125,
+			       "pin control");
+}
+
+TestSuite(backend_hotplug, .init = need_lab);
+
+Test(backend_hotplug, marks_a_cpu_that_went_away)
+{
+	static const char *const backends[] = { "perf", "msr" };
+
+	for (size_t i = 0; i < 2; i++) {
+		struct outcome outcome = run_ok(
+			STAT_LOOP "-a --backend %s -- sh -c 'cd /sys/devices/system/cpu/cpu1 &&"
+				  " echo 0 >online && echo 1 >online'",
+			backends[i]);
+
+		first_count(outcome.out, backends[i], "partial");
+		assert_contains(outcome.out, "offline");
+	}
+}
+
+TestSuite(backend_watchdog, .init = need_lab);
+
+Test(backend_watchdog, perf_and_msr_count_beside_it)
+{
+	struct outcome outcome = run_ok(STAT_LOOP "-e cycles,branches -- loop");
+
+	assert_equal(first_count(outcome.out, "perf", "exact"), PROGRAM_INSTRUCTIONS);
+	assert_contains(outcome.err, "using the perf back end: the NMI watchdog holds the PMU");
+	outcome = run_ok(STAT_LOOP "-e cycles --backend msr -a -- loop");
+	assert_between(first_count(outcome.out, "msr", "exact"), PROGRAM_INSTRUCTIONS,
+		       PROGRAM_INSTRUCTIONS + 1000000);
+	assert_contains(run_ok("rawpmc regs -C 0").out, "[the NMI watchdog");
+	assert_refusal(
+		run_shell("rawpmc stat --backend perf -e cycles,branches,loads,stores,branches%s"
+			  " -- true",
+			  strcmp(getenv("LAB_CPU"), "skylake") ? ",loads" : ""),
+		125, "held by the NMI watchdog");
+}
+
+TestSuite(backend_netburst, .init = need_lab);
+
+Test(backend_netburst, perf_and_msr_refuse_by_name)
+{
+	assert_refusal(run_shell(STAT_LOOP "--backend perf -- loop"), 125, "stale period");
+	assert_refusal(
+		run_shell("rawpmc stat --backend perf -e cycles:overflow=10000,cycles:cascade"
+			  " -- true"),
+		125, "perf cannot express a cascade");
+	assert_refusal(
+		run_shell("rawpmc stat --backend msr -a -e cycles:overflow=10000,cycles:cascade"
+			  " -- true"),
+		125, "cannot run a cascade");
+	assert_contains(run_ok("rawpmc info").out, "perf: not usable");
+}

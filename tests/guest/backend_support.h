@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+/* For tests of the back ends. These change the machine, so they run only in the lab. */
+#ifndef TESTS_BACKEND_SUPPORT_H
+#define TESTS_BACKEND_SUPPORT_H
+
+#include <stdlib.h>
+
+#include "support/command.h"
+
+/* Goes on once a command under rawpmc has started, with $pid the tool's process. */
+#define IN_BACKGROUND(tool)                                                                \
+	"rm -f started; " tool " -o counts -- sh -c 'echo $$ >started; exec sleep 300' & " \
+	"pid=$!; until [ -s started ]; do kill -0 $pid || exit; sleep 0.02; done; "
+
+#define UNPRIVILEGED "setpriv --reuid 65534 --regid 65534 --clear-groups ./"
+
+static inline void need_lab(void)
+{
+	cr_assert_not_null(getenv("LAB_CPU"), "this test runs only in the lab");
+}
+
+/* Emulated interrupts are so slow that Linux would lower its sampling rate again and again. */
+static inline void unthrottle_perf(void)
+{
+	need_lab();
+	run_ok("echo 0 >/proc/sys/kernel/perf_cpu_time_max_percent");
+}
+
+static inline const char *text_at(const json_t *object, const char *key)
+{
+	return json_string_value(json_object_get(object, key)) ?: "";
+}
+
+/* The first event of what stat --json printed. */
+static inline json_int_t first_count(const char *report, const char *backend, const char *status)
+{
+	json_t *object = parse_json(report);
+	json_t *event = json_array_get(json_object_get(object, "events"), 0);
+
+	cr_assert_str_eq(text_at(object, "backend"), backend);
+	cr_assert_str_eq(text_at(event, "status"), status, "%s", report);
+	return json_integer_value(json_object_get(event, "count"));
+}
+
+#endif
