@@ -49,11 +49,12 @@ build_debug_kernel() {
 	configure_debug_kernel
 	# Only TCP uses this file, and in 6.12.122 it does not link without TCP.
 	sed -i 's/ request_sock\.o//' net/core/Makefile
-	kbuild vmlinux modules
+	kbuild bzImage modules
 	mkdir -p "$dir/headers"
 	kbuild run-command KBUILD_RUN_COMMAND="scripts/package/install-extmod-build '$dir/headers'"
 	cp .config "$dir/headers"
-	cp vmlinux "$dir/image"
+	# With KASAN, vmlinux does not boot by its PVH entry.
+	cp arch/x86/boot/bzImage "$dir/image"
 }
 
 # Sets kernel_dir.
