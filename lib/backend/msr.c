@@ -54,8 +54,9 @@ static const int fatal_signals[] = { SIGHUP,  SIGINT,  SIGQUIT, SIGILL,	 SIGTRAP
 				     SIGBUS,  SIGFPE,  SIGUSR1, SIGSEGV, SIGUSR2, SIGPIPE,
 				     SIGALRM, SIGTERM, SIGXCPU, SIGXFSZ, SIGSYS };
 
-#define for_each_cpu(cpu, msr) \
-	for (struct claimed_cpu *cpu = SLIST_FIRST(&(msr)->cpus); cpu; cpu = SLIST_NEXT(cpu, link))
+#define for_each_cpu(cpu, msr)                                              \
+	for (struct claimed_cpu * (cpu) = SLIST_FIRST(&(msr)->cpus); (cpu); \
+	     (cpu) = SLIST_NEXT(cpu, link))
 
 static struct msr_session *msr_of(struct session *session)
 {

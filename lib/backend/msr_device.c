@@ -128,6 +128,9 @@ unsigned int msr_set_counter(const struct msr_cpu *cpu, const struct msr *msr, u
 	uint32_t address = msr->address;
 
 	for (unsigned int writes = 1; writes <= 2; writes++) {
+		/* Nothing may come between the two. */
+		if (writes == 2)
+			msr_write(cpu, address, value & mask);
 		if (!msr_write(cpu, address, value & mask) && !msr_read(cpu, msr->address, &kept) &&
 		    !((kept ^ value) & mask))
 			return writes;

@@ -303,8 +303,8 @@ static enum rawpmc_verdict check_wrap(struct subject *subject)
 }
 
 struct interrupts {
-	uint64_t count;
-	int64_t least_skid;
+	uint64_t count, late;
+	int64_t least_skid; /* tells of lateness by whole periods */
 };
 
 static void note_samples(const struct rawpmc_batch *batch, void *opaque)
@@ -317,6 +317,7 @@ static void note_samples(const struct rawpmc_batch *batch, void *opaque)
 		int64_t skid = sample->nr_values ? (int64_t)sample->values[0] - due : 0;
 
 		seen->least_skid = MIN(seen->least_skid, skid);
+		seen->late += sample->period == PERIOD && skid % PERIOD > MOST_SKID;
 	}
 }
 
@@ -331,6 +332,10 @@ static enum rawpmc_verdict judge_interrupts(struct subject *subject, const struc
 				seen->count);
 	if (!subject->yardstick->per_turn)
 		return conclude(subject, RAWPMC_PASSED, "%" PRIu64 " interrupts came", seen->count);
+	if (seen->late > seen->count / 2)
+		return conclude(subject, RAWPMC_FAILED,
+				"%" PRIu64 " of %" PRIu64 " interrupts came over %d events late",
+				seen->late, seen->count, MOST_SKID);
 	return conclude(subject, seen->least_skid <= MOST_SKID ? RAWPMC_PASSED : RAWPMC_FAILED,
 			"the soonest of %" PRIu64 " interrupts came %" PRId64
 			" events late, where %d are allowed",

@@ -11,10 +11,10 @@
 #define STAT_MSR	     "rawpmc stat --backend msr -e instructions,branches,cycles "
 #define ALLOW_WRITES	     "/sys/module/msr/parameters/allow_writes"
 
-/* Without the counts' overflow status, which only a write to another register clears. */
+/* Without the overflow status, which we do not clear, and the count of a firmware's counter. */
 static const char *registers(void)
 {
-	return run_ok("rawpmc regs | grep -vi status").out;
+	return run_ok("rawpmc regs | grep -vi -e status -e 'PMC.*perf'").out;
 }
 
 static struct rawpmc_set *counting_cpu_0(void)

@@ -180,7 +180,7 @@ Test(backend_perf, refuses_what_it_would_get_wrong)
 		       125, "values in the samples");
 	assert_refusal(run_shell("rawpmc record --backend perf -e cycles -F 900000 -- true"), 125,
 		       "perf_event_max_sample_rate");
-	if (!strcmp(getenv("LAB_CPU"), "skylake"))
+	if (!strcmp(getenv("LAB_CPU") ?: "", "skylake"))
 		assert_refusal(run_shell("rawpmc stat --backend perf -e branches:pc -- true"), 125,
 			       "pin control");
 }
@@ -217,7 +217,7 @@ Test(backend_watchdog, perf_and_msr_count_beside_it)
 	assert_refusal(
 		run_shell("rawpmc stat --backend perf -e cycles,branches,loads,stores,branches%s"
 			  " -- true",
-			  strcmp(getenv("LAB_CPU"), "skylake") ? ",loads" : ""),
+			  strcmp(getenv("LAB_CPU") ?: "", "skylake") ? ",loads" : ""),
 		125, "held by the NMI watchdog");
 }
 

@@ -51,7 +51,7 @@ static size_t counters_in_machine(void)
 			 { "prescott-ht", 9 } };
 
 	for (size_t i = 0; i < sizeof(machines) / sizeof(*machines); i++)
-		if (!strcmp(getenv("LAB_CPU"), machines[i].name))
+		if (!strcmp(getenv("LAB_CPU") ?: "", machines[i].name))
 			return machines[i].each * sysconf(_SC_NPROCESSORS_ONLN);
 	cr_assert_str_eq(getenv("LAB_CPU"), "alderlake");
 	return 12 + 9;

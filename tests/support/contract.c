@@ -29,6 +29,11 @@ static bool is(const char *backend, const char *name)
 	return !strcmp(backend, name);
 }
 
+static bool is_hybrid(void)
+{
+	return !access("/sys/bus/event_source/devices/cpu_atom", F_OK);
+}
+
 static void expect_near(uint64_t count, uint64_t least, uint64_t slack)
 {
 	cr_assert(count >= least && count <= least + slack,
@@ -250,7 +255,7 @@ void contract_reads_by_rdpmc(const char *backend)
 
 	bound_unless(NULL, backend, set, here(backend));
 	cr_assert_eq(rawpmc_bind_info(set, &info), 0);
-	if (getenv("LAB_CPU") && !is(getenv("LAB_CPU"), "alderlake"))
+	if (getenv("LAB_CPU") && !is_hybrid())
 		cr_assert_eq(!!info.no_rdpmc, is(backend, "msr"));
 	cr_assert_eq(rawpmc_start(set), 0);
 	for (int round = 0; round < 10; round++) {
@@ -316,8 +321,7 @@ static bool sample_loop(const char *backend, struct rawpmc_sampler_options optio
 
 void contract_samples(const char *backend)
 {
-	bool hybrid = !access("/sys/bus/event_source/devices/cpu_atom", F_OK);
-	struct rawpmc_sampler_options options = { .fields = hybrid ? 0 : RAWPMC_FIELD_VALUES };
+	struct rawpmc_sampler_options options = { .fields = is_hybrid() ? 0 : RAWPMC_FIELD_VALUES };
 	struct rawpmc_sampler_stats stats;
 	struct tally tally;
 
