@@ -162,6 +162,21 @@ static noinline void harvest(struct pmc_cpu *cpu, struct pmc_instance *instance)
 		pmc_write(pmc_pmu.global_ack_msr, counters);
 }
 
+/* A process with RDPMC could read what others left in the idle counters. */
+static noinline void scrub(struct pmc_cpu *cpu, u64 counters)
+{
+	unsigned int number;
+
+	for_each_bit(number, counters) {
+		if (pmc_unguarded && pmc_is_enabled(number))
+			continue;
+		pmc_write(pmc_registers[number].count_msr, 0);
+		if (pmc_pmu.write_twice)
+			pmc_write(pmc_registers[number].count_msr, 0);
+	}
+	cpu->stale = 0;
+}
+
 /* The caller takes the instance off the CPU's list. */
 static void unload(struct pmc_cpu *cpu, struct pmc_instance *instance)
 {
@@ -195,6 +210,9 @@ static void unload(struct pmc_cpu *cpu, struct pmc_instance *instance)
 	WRITE_ONCE(cpu->armed, cpu->armed & ~program->armed_mask);
 	cpu->in_use &= ~program->counter_mask;
 	cpu->stale |= program->armed_mask;
+	/* Later they may be the sibling's, which can read them at any time. */
+	if (unlikely(pmc_pmu.flags & RAWPMC_INFO_SHARED_CORE))
+		scrub(cpu, program->armed_mask);
 	if (instance->state)
 		instance->state->valid = 0;
 	instance->loaded = NULL;
@@ -205,23 +223,6 @@ static __always_inline bool should_run(const struct pmc_instance *instance)
 	/* Pairs with the release in pmc_set_running(): a running context has its config. */
 	return smp_load_acquire(&instance->context->running) &&
 	       !(instance->flags & RAWPMC_TARGET_ON_EXEC);
-}
-
-/* A process with RDPMC could read what others left in the idle counters. */
-static noinline void scrub(struct pmc_cpu *cpu, u64 counters)
-{
-	unsigned int number;
-
-	for_each_bit(number, counters) {
-		/* perf, or a sibling that has the whole core, may be using it by now. */
-		if ((pmc_unguarded || (pmc_pmu.flags & RAWPMC_INFO_SHARED_CORE)) &&
-		    pmc_is_enabled(number))
-			continue;
-		pmc_write(pmc_registers[number].count_msr, 0);
-		if (pmc_pmu.write_twice)
-			pmc_write(pmc_registers[number].count_msr, 0);
-	}
-	cpu->stale = 0;
 }
 
 void pmc_switch_to(struct pmc_cpu *cpu, struct task_struct *next)

@@ -7,6 +7,7 @@
 
 struct found {
 	u64 counts[RAWPMC_COUNTERS], controls[RAWPMC_COUNTERS], aux[RAWPMC_AUXES];
+	u64 saved_aux; /* which of aux hold a value */
 	u64 global_enable, fixed_control;
 	u32 lvt;
 };
@@ -135,6 +136,7 @@ void pmc_take_over_cpu(void *unused)
 		else if (!take_counter(number, found) || pmc_has(pmc_pmu.unreliable, number))
 			cpu->dead |= BIT_ULL(number);
 	}
+	found->saved_aux = own_aux(cpu) | (pmc_holders ? found->saved_aux : 0);
 	for_each_bit(number, own_aux(cpu)) {
 		pmc_try_read(pmc_pmu.ops->aux_msr(number), &found->aux[number]);
 		if (pmc_has(pmc_pmu.lasting_aux, number))
@@ -163,7 +165,7 @@ void pmc_take_over_cpu(void *unused)
 void pmc_hand_back_cpu(void *unused)
 {
 	struct pmc_cpu *cpu = this_cpu_ptr(&pmc_cpus);
-	const struct found *found = this_cpu_ptr(as_found);
+	struct found *found = this_cpu_ptr(as_found);
 	u64 counters = own_counters(cpu);
 	unsigned int number;
 
@@ -191,7 +193,8 @@ void pmc_hand_back_cpu(void *unused)
 	replace_bits(pmc_pmu.global_enable_msr, counters, found->global_enable);
 	if (counters != own_counters(cpu))
 		return;
-	for_each_bit(number, own_aux(cpu))
+	for_each_bit(number, own_aux(cpu) & found->saved_aux)
 		pmc_try_write(pmc_pmu.ops->aux_msr(number), found->aux[number]);
+	found->saved_aux &= ~own_aux(cpu);
 	pmc_write_lvt(found->lvt);
 }
