@@ -13,14 +13,16 @@ readonly KEEP_DAYS=14
 
 # Sets hardware: all of QEMU's arguments that a snapshot depends on.
 describe_hardware() {
-	local accel=tcg,tb-size=256 tag
+	local accel=tcg,tb-size=256 topology=$smp,threads=$threads tag
 
 	# CPUs take turns on one host thread: on a busy host, threads of their own spend most of
 	# their time spinning on each other's locks. Siblings must, as they share their PMU's state.
 	((smp == 1 || (parallel && threads == 1))) || accel+=,thread=single
+	# With no CPUID leaf 4, two cores in a package would read as Hyper-Threading.
+	[[ $qemu_cpu != pentium3* ]] || topology+=,cores=1
 	hardware=(-nodefaults -no-user-config -display none -nic none -no-reboot
 		-L /usr/share/seabios -L /usr/share/qemu -machine "pc,smm=off,vmport=off" -m 1G
-		-accel "$accel" -cpu "$qemu_cpu,check=off" -smp "$smp,threads=$threads"
+		-accel "$accel" -cpu "$qemu_cpu,check=off" -smp "$topology"
 		-global migration.store-global-state=off -global migration.x-max-bandwidth=100G
 		-global apic-common.vapic=off
 		-kernel "$kernel_dir/image" -initrd "$initramfs" -append "$KERNEL_ARGUMENTS$append")

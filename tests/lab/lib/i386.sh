@@ -48,3 +48,9 @@ need_i386_root() {
 	i386_root=$cache/i386/$(cat - "${BASH_SOURCE[0]}" <<<"${packages[*]}" | digest)
 	once "$i386_root" kernels fetch_i386_root "${packages[@]}"
 }
+
+# shellcheck disable=SC2034 # run and the other libraries use these
+use_i386_programs() {
+	need_i386_root
+	guest_root=$i386_root guest_cc=$i386_root/cc guest_build=build/i386
+}

@@ -96,8 +96,7 @@ need_kernel() {
 	if grep -qx CONFIG_64BIT=y "$kernel_dir/headers/.config"; then
 		guest_root=/ guest_cc=cc guest_build=build
 	else
-		need_i386_root
-		guest_root=$i386_root guest_cc=$i386_root/cc guest_build=build/i386
+		use_i386_programs
 	fi
 }
 
