@@ -92,8 +92,13 @@ static void list_netburst_registers(const struct rawpmc_pmu *pmu, unsigned int t
 }
 
 /* A cascaded counter is left for its partner to start. */
+/* Cascaded counters wait for their partners, so they come first. */
 static void start(struct writer *writer, const struct pass *pass, unsigned int type)
 {
+	for (const struct rawpmc_slot *s = pass->slots; s < pass->slots + pass->nr_slots; s++)
+		if (s->control[type] & CCCR_CASCADES)
+			write_register(writer, RAWPMC_REGISTER_CONTROL, s->counter,
+				       s->control[type]);
 	for (const struct rawpmc_slot *s = pass->slots; s < pass->slots + pass->nr_slots; s++)
 		if (!(s->control[type] & CCCR_CASCADES))
 			write_register(writer, RAWPMC_REGISTER_CONTROL, s->counter,

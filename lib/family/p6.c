@@ -65,6 +65,9 @@ static void start(struct writer *writer, const struct pass *pass, unsigned int t
 	for (unsigned int i = 0; i < pass->nr_slots; i++)
 		if (pass->slots[i].counter == 0)
 			first |= pass->slots[i].control[type];
+		else
+			write_register(writer, RAWPMC_REGISTER_CONTROL, 1,
+				       pass->slots[i].control[type]);
 	write_register(writer, RAWPMC_REGISTER_CONTROL, 0, first);
 }
 
@@ -84,5 +87,5 @@ const struct family p6_family = {
 	.walk_names = select_walk_names,
 	.list_registers = list_p6_registers,
 	.start = start,
-	.enable_bits = SELECT_ENABLE,
+	.enable_bits = SELECT_USER | SELECT_KERNEL, /* the enable bit is shared, and stays set */
 };

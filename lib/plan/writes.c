@@ -22,14 +22,16 @@ void write_register(struct writer *writer, enum rawpmc_register_role role, unsig
 	name_register(msr, writer->wanted.name, sizeof(writer->wanted.name));
 }
 
-static void stop(struct writer *writer, const struct pass *pass, unsigned int type)
+static void stop(struct writer *writer, const struct rawpmc_pmu *pmu, const struct pass *pass,
+		 unsigned int type)
 {
 	if (find_register(&writer->registers, RAWPMC_REGISTER_GLOBAL, GLOBAL_ENABLE)) {
 		write_register(writer, RAWPMC_REGISTER_GLOBAL, GLOBAL_ENABLE, 0);
 		return;
 	}
 	for (const struct rawpmc_slot *s = pass->slots; s < pass->slots + pass->nr_slots; s++)
-		write_register(writer, RAWPMC_REGISTER_CONTROL, s->counter, s->control[type]);
+		write_register(writer, RAWPMC_REGISTER_CONTROL, s->counter,
+			       s->control[type] & ~pmu->family->enable_bits);
 }
 
 static void load(struct writer *writer, const struct rawpmc_pmu *pmu, const struct pass *pass,
@@ -70,7 +72,7 @@ int rawpmc_set_write(const struct rawpmc_set *set, size_t pass, unsigned int cor
 			active.slots[active.nr_slots++] = set->passes[pass].slots[i];
 
 	list_registers(set->pmu, core_type, &writer.registers);
-	stop(&writer, &active, core_type);
+	stop(&writer, set->pmu, &active, core_type);
 	load(&writer, set->pmu, &active, core_type);
 	set->pmu->family->start(&writer, &active, core_type);
 	return writer.wanted.msr ? sized_out(write, &writer.wanted, sizeof(writer.wanted))
