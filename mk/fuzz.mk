@@ -15,8 +15,11 @@ $(BUILD)/fuzz/obj/%.o: %.c
 		-MMD -MP -c -o $@ $<
 
 $(addprefix $(BUILD)/fuzz/,$(FUZZERS)): $(BUILD)/fuzz/%: $(BUILD)/fuzz/obj/tests/fuzz/%.o \
-	$(patsubst %.c,$(BUILD)/fuzz/obj/%.o,tests/fuzz/fuzz.c $(LIB_SOURCES))
+	$(patsubst %.c,$(BUILD)/fuzz/obj/%.o,$(LIB_SOURCES))
 	$(call say,LD) $(FUZZ_CC) $(FUZZ_CFLAGS) -fsanitize=fuzzer -o $@ $^ $(LIB_LIBS)
+
+# The text parsers share one entry point.
+$(addprefix $(BUILD)/fuzz/,$(filter-out perf_data,$(FUZZERS))): $(BUILD)/fuzz/obj/tests/fuzz/fuzz.o
 
 # What it learns stays in the corpus for the next run, and a finding is saved beside that.
 fuzz-%: $(BUILD)/fuzz/%
