@@ -34,7 +34,19 @@ static void clear_up(void)
 	put(RAT_ESCR1, 0);
 }
 
-// Runs on prescott-ht with --signature.
+// How far one running count of instructions is ahead of another, less the three between the reads.
+static uint32_t lead_over(uint32_t behind, uint32_t ahead)
+{
+	uint32_t first, second;
+
+	__asm__ volatile("rdpmc; mov %%eax, %[first]; mov %[ahead], %%ecx; rdpmc"
+			 : [first] "=&r"(first), "=&a"(second), "+&c"(behind)
+			 : [ahead] "r"(ahead)
+			 : "edx");
+	return second - first - 3;
+}
+
+// Runs on prescott-ht with --signature, and with isolcpus=1 so that nothing else uses the sibling.
 TestSuite(model_netburst, .init = take_registers, .fini = clear_up);
 
 Test(model_netburst, follows_the_wiring)
@@ -95,11 +107,9 @@ Test(model_netburst, cascades_at_the_overflow)
 	put(CRU_ESCR1, INSTR_RETIRED | T0_USER);
 	put(CRU_ESCR0, INSTR_RETIRED | T0_USER);
 	over_loop(12, 10000);
-	// From the other sibling, the counters stand still.
-	move_to_cpu(1);
 	expect_near(rdpmc(12), 50003 - 12345, 10 * SLACK);
-	expect_exactly(rdpmc(14), rdpmc(12));
-	expect_exactly(rdpmc(17), rdpmc(16));
+	expect_exactly(lead_over(12, 14), 0);
+	expect_exactly(lead_over(16, 17), 0);
 	cr_expect(get(CCCR(12)) & OVERFLOWED);
 }
 

@@ -32,6 +32,8 @@ void take_msrs(void)
 	cr_assert_not_null(getenv("LAB_CPU"),
 			   "these tests write MSRs, so they run only in the lab");
 	move_to_cpu(0);
+	// The registers are the CPU's, so they would count any other process that ran there.
+	cr_assert_eq(sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 1 }), 0);
 	write_file("/sys/module/msr/parameters/allow_writes", "on");
 	write_file("/proc/sys/kernel/unknown_nmi_panic", "0");
 	device = open("/dev/cpu/0/msr", O_RDWR);
