@@ -21,7 +21,7 @@
 struct bench {
 	struct rawpmc_region region;
 	struct rawpmc_bench_options options;
-	rawpmc_bench_function *function;
+	rawpmc_bench_fn *function;
 	void *opaque;
 	size_t nr_events;
 	int64_t *counts; /* repeats of them for each event */
@@ -35,8 +35,8 @@ static void do_nothing(void *opaque)
 }
 
 /* One copy of this code measures the empty function and the caller's, so the overheads agree. */
-static __attribute__((noinline)) int
-run_once(struct rawpmc_region *region, rawpmc_bench_function *volatile function, void *opaque)
+static __attribute__((noinline)) int run_once(struct rawpmc_region *region,
+					      rawpmc_bench_fn *volatile function, void *opaque)
 {
 	rawpmc_region_begin(region);
 	function(opaque);
@@ -157,7 +157,7 @@ static int check_options(struct rawpmc_bench_options *options, struct rawpmc_err
 	return 0;
 }
 
-int rawpmc_bench(struct rawpmc_set *set, rawpmc_bench_function *function, void *opaque,
+int rawpmc_bench(struct rawpmc_set *set, rawpmc_bench_fn *function, void *opaque,
 		 const struct rawpmc_bench_options *options, struct rawpmc_bench_result *results,
 		 size_t n, struct rawpmc_error *err)
 {
@@ -172,7 +172,7 @@ int rawpmc_bench(struct rawpmc_set *set, rawpmc_bench_function *function, void *
 		return fail_input(
 			err, -1,
 			"a benchmark needs a set, a function, and results whose first has its size");
-	bench.nr_events = MIN(MIN(n, rawpmc_set_size(set)), RAWPMC_MAX_SLOTS);
+	bench.nr_events = MIN(MIN(n, rawpmc_set_nr_events(set)), RAWPMC_MAX_SLOTS);
 	bench.counts =
 		calloc((size_t)bench.options.repeats * bench.nr_events + 1, sizeof(*bench.counts));
 	if (!bench.counts)

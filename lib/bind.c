@@ -303,7 +303,7 @@ const char *rawpmc_backend_name(const struct rawpmc_set *set)
 	return set && set->binding ? set->binding->session->backend->name : NULL;
 }
 
-int rawpmc_bind_info(struct rawpmc_set *set, struct rawpmc_bind_info *info)
+int rawpmc_get_bind_info(struct rawpmc_set *set, struct rawpmc_bind_info *info)
 {
 	struct binding *binding = set ? set->binding : NULL;
 	struct rawpmc_ioc_read totals;

@@ -230,7 +230,7 @@ int rawpmc_sampler_resume_all(void)
 	return 0;
 }
 
-int rawpmc_sampler_stats(struct rawpmc_sampler *sampler, struct rawpmc_sampler_stats *stats)
+int rawpmc_sampler_get_stats(struct rawpmc_sampler *sampler, struct rawpmc_sampler_stats *stats)
 {
 	struct rawpmc_sampler_stats ours = { 0 };
 	struct rawpmc_ioc_read totals;

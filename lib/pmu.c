@@ -69,6 +69,7 @@ int rawpmc_pmu_open(const char *cpu, struct rawpmc_pmu **pmu, struct rawpmc_erro
 		complete(made);
 	else
 		describe_absence(made);
+	made->info.nr_core_types = made->nr_core_types;
 	*pmu = made;
 	return 0;
 }
@@ -88,7 +89,7 @@ void rawpmc_pmu_close(struct rawpmc_pmu *pmu)
 	free(pmu);
 }
 
-int rawpmc_pmu_info(const struct rawpmc_pmu *pmu, struct rawpmc_pmu_info *info)
+int rawpmc_pmu_get_info(const struct rawpmc_pmu *pmu, struct rawpmc_pmu_info *info)
 {
 	return pmu ? sized_out(info, &pmu->info, sizeof(pmu->info)) : -EINVAL;
 }
@@ -111,8 +112,8 @@ int pmu_require(const struct rawpmc_pmu *pmu, struct rawpmc_error *err)
 		pmu->id);
 }
 
-int rawpmc_pmu_attribute(const struct rawpmc_pmu *pmu, size_t index,
-			 struct rawpmc_attribute *attribute)
+int rawpmc_pmu_get_attribute(const struct rawpmc_pmu *pmu, size_t index,
+			     struct rawpmc_attribute *attribute)
 {
 	if (!pmu)
 		return -EINVAL;

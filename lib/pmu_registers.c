@@ -161,8 +161,8 @@ void name_register(const struct msr *msr, char *name, size_t size)
 		snprintf(name, size, "%s%d", msr->name, msr->suffix);
 }
 
-int rawpmc_pmu_register(const struct rawpmc_pmu *pmu, unsigned int core_type, size_t index,
-			struct rawpmc_register *reg)
+int rawpmc_pmu_get_register(const struct rawpmc_pmu *pmu, unsigned int core_type, size_t index,
+			    struct rawpmc_register *reg)
 {
 	struct rawpmc_register found = { 0 };
 	struct register_list list;

@@ -5,7 +5,7 @@
  */
 #include <sys/resource.h>
 
-#include <rawpmc/bench.h>
+#include <rawpmc/region.h>
 
 #include "binding.h"
 #include "error.h"

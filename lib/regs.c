@@ -3,7 +3,7 @@
 #include <fcntl.h>
 #include <stdlib.h>
 
-#include <rawpmc/regs.h>
+#include <rawpmc/machine.h>
 
 #include "backend/msr.h"
 #include "error.h"
@@ -82,7 +82,7 @@ static int walk_cpu(struct register_walk *walk)
 
 	walk->enabled = msr_enabled_counters(cpu);
 	walk->journal_is_live = journal_peek(cpu->id, &walk->journal);
-	for (size_t i = 0; !code && !rawpmc_pmu_register(cpu->pmu, cpu->type, i, &reg); i++) {
+	for (size_t i = 0; !code && !rawpmc_pmu_get_register(cpu->pmu, cpu->type, i, &reg); i++) {
 		char fields[512] = "";
 		struct rawpmc_error holder;
 		struct rawpmc_register_state state = {

@@ -42,12 +42,12 @@ void rawpmc_set_free(struct rawpmc_set *set)
 	free(set);
 }
 
-struct rawpmc_pmu *rawpmc_set_pmu(const struct rawpmc_set *set)
+struct rawpmc_pmu *rawpmc_set_get_pmu(const struct rawpmc_set *set)
 {
 	return set ? set->pmu : NULL;
 }
 
-size_t rawpmc_set_size(const struct rawpmc_set *set)
+size_t rawpmc_set_nr_events(const struct rawpmc_set *set)
 {
 	return set ? set->nr_events : 0;
 }
@@ -87,7 +87,7 @@ int set_append(struct rawpmc_set *set, const struct event *event, struct rawpmc_
 	size_t ways_size = event->demand.nr_ways * sizeof(struct way);
 	struct event *copy;
 
-	if (set->nr_events == RAWPMC_MAX_EVENTS)
+	if (set->nr_events == MAX_EVENTS)
 		return fail(err, E2BIG, RAWPMC_BAD_INPUT, "a set is limited to 10,000 events");
 	if (set->nr_events == set->capacity) {
 		size_t capacity = 2 * set->capacity + 8;
@@ -125,11 +125,11 @@ static void describe_placement(const struct rawpmc_set *set, const struct event 
 	info->tagging_aux = event->demand.ways[event->way].resources & REGISTER_RESOURCES;
 	if (slot->aux != RAWPMC_NO_AUX)
 		info->tagging_aux &= ~BIT(slot->aux);
-	memcpy(info->control, slot->control, sizeof(info->control));
-	memcpy(info->aux_value, slot->aux_value, sizeof(info->aux_value));
+	memcpy(info->control, slot->control, sizeof(slot->control));
+	memcpy(info->aux_value, slot->aux_value, sizeof(slot->aux_value));
 }
 
-int rawpmc_set_event(const struct rawpmc_set *set, size_t index, struct rawpmc_event_info *info)
+int rawpmc_set_get_event(const struct rawpmc_set *set, size_t index, struct rawpmc_event_info *info)
 {
 	struct rawpmc_event_info ours;
 	const struct event *event;

@@ -9,6 +9,10 @@
 #include "plan/demand.h"
 #include "pmu.h"
 
+#define MAX_EVENT_TEXT 4096	  /* bytes of one event string */
+#define MAX_FILE_BYTES (64 << 20) /* bytes of an event or config file */
+#define MAX_EVENTS     10000	  /* in a set, and in a file */
+
 struct event {
 	char *name;
 	char *label;

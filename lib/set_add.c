@@ -7,6 +7,7 @@
 #include "event/parse.h"
 
 #define EVENT_FLAGS (RAWPMC_EVENT_RANDOMISE | RAWPMC_EVENT_FAST32)
+#define EVENT_MODES (RAWPMC_MODE_USER | RAWPMC_MODE_KERNEL)
 #define MODE_BITS   (BIT(ATTR_USER) | BIT(ATTR_KERNEL))
 
 int adder_begin(struct adder *adder, struct rawpmc_set *set,
@@ -18,8 +19,9 @@ int adder_begin(struct adder *adder, struct rawpmc_set *set,
 		return code;
 	*adder = (struct adder){ .set = set, .size_before = set->nr_events, .err = err };
 	code = sized_in(&adder->options, sizeof(adder->options), options, err);
-	if (!code && (adder->options.flags & ~EVENT_FLAGS))
-		return fail_input(err, -1, "the event options have an unknown flag");
+	if (!code && ((adder->options.flags & ~EVENT_FLAGS) ||
+		      (adder->options.modes & ~EVENT_MODES) || adder->options.reserved))
+		return fail_input(err, -1, "the event options have an unknown flag or mode");
 	return code;
 }
 
@@ -87,7 +89,7 @@ static int find_modes(const struct adder *adder, const struct request *request, 
 	if (!*modes && has(request, ATTR_USER))
 		return fail_input(adder->err, request->at[ATTR_USER],
 				  "with neither user nor kernel mode, it would count nothing");
-	*modes = *modes ?: raw ?: RAWPMC_MODE_USER;
+	*modes = *modes ?: raw ?: adder->options.modes ?: RAWPMC_MODE_USER;
 	return 0;
 }
 

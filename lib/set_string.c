@@ -112,7 +112,7 @@ int rawpmc_set_to_string(const struct rawpmc_set *set, char **text, struct rawpm
 	spell_set(out, set);
 	if (!finish(out, text))
 		return fail_memory(err);
-	if (size <= RAWPMC_MAX_TEXT)
+	if (size <= MAX_EVENT_TEXT)
 		return 0;
 	free(*text);
 	*text = NULL;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
 /* Says how far a count can be trusted. */
 #include "binding.h"
+#include "error.h"
 
 static const char *gap_reason(uint32_t gaps)
 {
@@ -90,5 +91,5 @@ const char *rawpmc_status_name(uint32_t status)
 {
 	static const char *const names[] = { "exact", "scaled", "partial", "not-counted" };
 
-	return status <= RAWPMC_NOT_COUNTED ? names[status] : "unknown";
+	return status < ARRAY_SIZE(names) ? names[status] : NULL;
 }

@@ -5,7 +5,7 @@
 
 #include <stdbool.h>
 
-#include <rawpmc/count.h>
+#include <rawpmc/machine.h>
 
 /* In rising order. The caller frees ids, which is NULL after a failure. */
 struct targets {

@@ -16,7 +16,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <rawpmc/count.h>
+#include <rawpmc/machine.h>
 
 #include "error.h"
 #include "system.h"

@@ -214,7 +214,7 @@ static int make_plan(struct bench *bench)
 	if (!event_args_has_events(&measure->events))
 		event_args_take(&measure->events, 'e', DEFAULT_EVENTS);
 	status = event_args_build(&measure->events, NULL, NULL, &bench->set)
-			 ?: measure_parse_busy(measure, rawpmc_set_pmu(bench->set));
+			 ?: measure_parse_busy(measure, rawpmc_set_get_pmu(bench->set));
 	if (status)
 		return status;
 	options.busy_counters = measure->busy_counters;
@@ -231,7 +231,7 @@ static int print_figures(const struct request *request, const struct figures *fi
 	const struct rawpmc_set *set = request->bench.set;
 	json_t *events = request->json ? json_array() : NULL;
 
-	for (size_t i = 0; !rawpmc_set_event(set, i, &event); i++) {
+	for (size_t i = 0; !rawpmc_set_get_event(set, i, &event); i++) {
 		double value = figures->values[i];
 		char *label = printable(event.label);
 
@@ -246,8 +246,9 @@ static int print_figures(const struct request *request, const struct figures *fi
 	}
 	if (!events)
 		return STATUS_OK;
-	return print_json(stdout, json_pack("{ss sI so}", "backend", figures->backend, "passes",
-					    (json_int_t)rawpmc_set_passes(set), "events", events));
+	return print_json(stdout,
+			  json_pack("{ss sI so}", "backend", figures->backend, "passes",
+				    (json_int_t)rawpmc_set_nr_passes(set), "events", events));
 }
 
 static int pause_watchdog(struct measure *measure)

@@ -57,7 +57,7 @@ static json_t *describe_core_types(const struct rawpmc_pmu_info *info)
 	bool hybrid = info->flags & RAWPMC_PMU_HYBRID;
 	json_t *list = json_array();
 
-	for (int type = 0; type < (hybrid ? RAWPMC_CORE_TYPES : 1); type++) {
+	for (uint32_t type = 0; type < info->nr_core_types; type++) {
 		uint64_t counters = info->counters[type];
 
 		json_array_append_new(
@@ -80,7 +80,7 @@ static json_t *describe_backends(void)
 	struct rawpmc_backend_info backend = { .size = sizeof(backend) };
 	json_t *list = json_array();
 
-	for (size_t i = 0; !rawpmc_backend_info(i, &backend); i++) {
+	for (size_t i = 0; !rawpmc_get_backend_info(i, &backend); i++) {
 		struct rawpmc_error err;
 		bool usable = !rawpmc_probe(backend.name, &err);
 
@@ -214,7 +214,7 @@ static int show(const struct rawpmc_pmu *pmu, bool json)
 	bool usable = !rawpmc_probe(NULL, &err);
 	json_t *description;
 
-	rawpmc_pmu_info(pmu, &info);
+	rawpmc_pmu_get_info(pmu, &info);
 	description = describe(pmu, &info);
 	json_object_set_new(description, "usable", json_boolean(usable));
 	if (!usable)

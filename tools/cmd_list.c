@@ -77,7 +77,7 @@ static json_t *json_attributes(const struct rawpmc_pmu *pmu)
 	struct rawpmc_attribute a = { .size = sizeof(a) };
 	json_t *attributes = json_array();
 
-	for (size_t i = 0; !rawpmc_pmu_attribute(pmu, i, &a); i++)
+	for (size_t i = 0; !rawpmc_pmu_get_attribute(pmu, i, &a); i++)
 		json_array_append_new(attributes, json_pack("{ss ss* ss so}", "name", a.name,
 							    "alias", a.alias, "description",
 							    a.description, "max", json_hex(a.max)));
@@ -88,7 +88,7 @@ static void print_attributes(const struct rawpmc_pmu *pmu)
 {
 	struct rawpmc_attribute a = { .size = sizeof(a) };
 
-	for (size_t i = 0; !rawpmc_pmu_attribute(pmu, i, &a); i++) {
+	for (size_t i = 0; !rawpmc_pmu_get_attribute(pmu, i, &a); i++) {
 		char names[64];
 
 		snprintf(names, sizeof(names), "%s%s%s%s", a.name, a.max == 1 ? "" : "=",

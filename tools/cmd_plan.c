@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "alloc.h"
 #include "event_args.h"
 #include "event_text.h"
 #include "tool.h"
@@ -30,7 +31,7 @@ struct plan {
 	unsigned int nr_core_types;
 	size_t nr_passes;
 	/* Lists of each pass's events, by index plus one. */
-	uint16_t first[RAWPMC_MAX_EVENTS], next[RAWPMC_MAX_EVENTS];
+	size_t *first, *next;
 };
 
 static const char *const core_names[RAWPMC_CORE_TYPES] = { "cpu_core", "cpu_atom" };
@@ -41,24 +42,26 @@ static bool next_event(const struct plan *plan, size_t pass, size_t *link,
 {
 	*event = (struct rawpmc_event_info){ .size = sizeof(*event) };
 	*link = *link ? plan->next[*link - 1] : plan->first[pass];
-	return *link && !rawpmc_set_event(plan->set, *link - 1, event);
+	return *link && !rawpmc_set_get_event(plan->set, *link - 1, event);
 }
 
 static void link_passes(struct plan *plan)
 {
 	struct rawpmc_event_info event = { .size = sizeof(event) };
 
-	for (size_t i = rawpmc_set_size(plan->set); i-- > 0;) {
-		rawpmc_set_event(plan->set, i, &event);
+	plan->first = zeroed(plan->nr_passes, sizeof(*plan->first));
+	plan->next = zeroed(rawpmc_set_nr_events(plan->set), sizeof(*plan->next));
+	for (size_t i = rawpmc_set_nr_events(plan->set); i-- > 0;) {
+		rawpmc_set_get_event(plan->set, i, &event);
 		plan->next[i] = plan->first[event.pass];
-		plan->first[event.pass] = (uint16_t)(i + 1);
+		plan->first[event.pass] = i + 1;
 	}
 }
 
 static bool get_write(const struct plan *plan, size_t pass, unsigned int type, size_t index,
 		      struct rawpmc_write *write, char fields[static 256])
 {
-	return !rawpmc_set_write(plan->set, pass, type, index, write) &&
+	return !rawpmc_set_get_write(plan->set, pass, type, index, write) &&
 	       rawpmc_pmu_decode(plan->pmu, write->msr, write->value, fields, 256) >= 0;
 }
 
@@ -143,8 +146,8 @@ static void print_script_reads(const struct plan *plan, size_t pass, const char 
 	struct rawpmc_event_info event;
 
 	for (size_t i = 0; next_event(plan, pass, &i, &event);)
-		for (size_t j = 0; !rawpmc_pmu_register(plan->pmu, event.core_types == 2, j, &reg);
-		     j++)
+		for (size_t j = 0;
+		     !rawpmc_pmu_get_register(plan->pmu, event.core_types == 2, j, &reg); j++)
 			if (reg.role == RAWPMC_REGISTER_COUNTER && reg.number == event.counter)
 				printf("%s# rdmsr -p \"$cpu\" -u 0x%x reads %.*s\n", indent,
 				       reg.msr, (int)strcspn(event.label, "\r\n"), event.label);
@@ -236,27 +239,35 @@ static json_t *json_passes(const struct plan *plan)
 	return json_pack("{so}", "passes", passes);
 }
 
+static int print_plan(const struct plan_request *request, const struct plan *plan)
+{
+	if (request->format == JSON)
+		return print_json(stdout, request->flags & RAWPMC_PLAN_PASSES ? json_passes(plan)
+									      : json_pass(plan, 0));
+	if (request->format == WRMSR)
+		print_script(plan);
+	for (size_t pass = 0; request->format == TABLE && pass < plan->nr_passes; pass++)
+		print_table(plan, pass);
+	fflush(stdout);
+	event_args_warn(plan->set);
+	return STATUS_OK;
+}
+
 static int show(const struct plan_request *request, const struct rawpmc_set *set)
 {
 	struct plan plan = { .set = set,
-			     .pmu = rawpmc_set_pmu(set),
+			     .pmu = rawpmc_set_get_pmu(set),
 			     .info.size = sizeof(plan.info),
-			     .nr_passes = rawpmc_set_passes(set) };
+			     .nr_passes = rawpmc_set_nr_passes(set) };
+	int status;
 
 	link_passes(&plan);
-	rawpmc_pmu_info(plan.pmu, &plan.info);
-	plan.nr_core_types = plan.info.flags & RAWPMC_PMU_HYBRID ? RAWPMC_CORE_TYPES : 1;
-	if (request->format == JSON)
-		return print_json(stdout, request->flags & RAWPMC_PLAN_PASSES
-						  ? json_passes(&plan)
-						  : json_pass(&plan, 0));
-	if (request->format == WRMSR)
-		print_script(&plan);
-	for (size_t pass = 0; request->format == TABLE && pass < plan.nr_passes; pass++)
-		print_table(&plan, pass);
-	fflush(stdout);
-	event_args_warn(set);
-	return STATUS_OK;
+	rawpmc_pmu_get_info(plan.pmu, &plan.info);
+	plan.nr_core_types = plan.info.nr_core_types;
+	status = print_plan(request, &plan);
+	free(plan.first);
+	free(plan.next);
+	return status;
 }
 
 static int plan_set(const struct plan_request *request, struct rawpmc_set *set)
@@ -265,12 +276,12 @@ static int plan_set(const struct plan_request *request, struct rawpmc_set *set)
 	struct rawpmc_error err;
 
 	for (size_t i = 0; i < request->nr_busy; i++)
-		if (rawpmc_pmu_parse_registers(rawpmc_set_pmu(set), request->busy[i],
+		if (rawpmc_pmu_parse_registers(rawpmc_set_get_pmu(set), request->busy[i],
 					       &options.busy_counters, &options.busy_aux, &err))
 			return library_error_in(&err, request->busy[i]);
 	if (!rawpmc_set_plan(set, &options, &err))
 		return show(request, set);
-	if (!(request->flags & RAWPMC_PLAN_PASSES) && err.nr_events > 1)
+	if (err.flags & RAWPMC_ERROR_FITS_IN_PASSES)
 		return unmet("%s. Split them with --passes, or rotate them with stat --multiplex",
 			     err.message);
 	return library_error(&err);

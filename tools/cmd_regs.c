@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include <rawpmc/regs.h>
+#include <rawpmc/machine.h>
 
 #include "tool.h"
 

@@ -25,7 +25,7 @@ static const char *counter_name(const struct rawpmc_finding *finding)
 
 static void print_cell(const char *text, uint32_t check)
 {
-	if (check == RAWPMC_CHECKS - 1)
+	if (!rawpmc_check_name(check + 1))
 		printf("  %s\n", text);
 	else
 		printf(CELL, text);
@@ -37,7 +37,7 @@ static void print_finding(const struct rawpmc_finding *finding, bool first)
 
 	if (first) {
 		printf(ROW_HEAD, "CPU", "counter");
-		for (uint32_t check = 0; check < RAWPMC_CHECKS; check++)
+		for (uint32_t check = 0; rawpmc_check_name(check); check++)
 			print_cell(rawpmc_check_name(check), check);
 	}
 	if (!finding->check)
@@ -86,7 +86,7 @@ static json_t *describe_machine(void)
 
 	if (rawpmc_pmu_open(NULL, &pmu, NULL))
 		return json_null();
-	rawpmc_pmu_info(pmu, &info);
+	rawpmc_pmu_get_info(pmu, &info);
 	uname(&system);
 	machine = json_pack("{so so ss ss si sb sb so}", "id", json_text(info.id), "brand",
 			    json_text(info.brand), "name", info.name, "pmu", info.family_name,

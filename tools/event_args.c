@@ -134,7 +134,7 @@ void event_args_warn(const struct rawpmc_set *set)
 {
 	struct rawpmc_event_info event = { .size = sizeof(event) };
 
-	for (size_t i = 0; !rawpmc_set_event(set, i, &event); i++)
+	for (size_t i = 0; !rawpmc_set_get_event(set, i, &event); i++)
 		if (event.caution)
 			complain("warning: %s: %s", event.name, event.caution);
 }
@@ -149,7 +149,7 @@ int event_args_require_pmu(const char *cpu)
 		return STATUS_OK;
 	if (rawpmc_pmu_open(NULL, &pmu, &err))
 		return library_error(&err);
-	rawpmc_pmu_info(pmu, &info);
+	rawpmc_pmu_get_info(pmu, &info);
 	rawpmc_pmu_close(pmu);
 	if (info.family == RAWPMC_FAMILY_NONE)
 		return unmet(

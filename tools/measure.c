@@ -205,7 +205,7 @@ bool target_is_gone(struct rawpmc_set *set, struct target target)
 		return false;
 	/* The first test misses a zombie, and the second a parent whose children live on. */
 	return (kill(target.id, 0) && errno == ESRCH) ||
-	       (!rawpmc_bind_info(set, &info) && !info.live_targets);
+	       (!rawpmc_get_bind_info(set, &info) && !info.live_targets);
 }
 
 char *describe_targets(const struct measure *measure)
@@ -235,7 +235,7 @@ const char *fallback_reason(struct rawpmc_set *set)
 {
 	struct rawpmc_bind_info info = { .size = sizeof(info) };
 
-	return rawpmc_bind_info(set, &info) ? NULL : info.passed_over;
+	return rawpmc_get_bind_info(set, &info) ? NULL : info.passed_over;
 }
 
 void warn_of_fallback(struct rawpmc_set *set)

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include <rawpmc/count.h>
+#include <rawpmc/machine.h>
 
 #include "alloc.h"
 

@@ -52,7 +52,7 @@ static void print_rows(const struct rawpmc_set *set, const struct row *rows)
 {
 	struct rawpmc_event_info event = { .size = sizeof(event) };
 
-	for (size_t i = 0; !rawpmc_set_event(set, i, &event); i++)
+	for (size_t i = 0; !rawpmc_set_get_event(set, i, &event); i++)
 		printf("%s: %" PRIu64 " samples for %" PRIu64 " events, %.1f%% in heavy_work\n",
 		       event.name, rows[i].samples, rows[i].events,
 		       rows[i].events ? 100.0 * rows[i].events_in_heavy / rows[i].events : 0);
@@ -90,7 +90,7 @@ int main(int argc, char **argv)
 	rawpmc_stop(set);
 
 	rawpmc_sampler_flush(sampler);
-	rawpmc_sampler_stats(sampler, &stats);
+	rawpmc_sampler_get_stats(sampler, &stats);
 	print_rows(set, rows);
 	printf("%" PRIu64 " lost, %" PRIu64 " throttled\n", stats.lost, stats.throttled);
 	rawpmc_set_free(set);

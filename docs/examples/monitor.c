@@ -62,7 +62,7 @@ static void finish_profile(struct worker *worker)
 {
 	struct rawpmc_sampler_stats stats = { .size = sizeof(stats) };
 
-	if (!rawpmc_sampler_stats(worker->sampler, &stats))
+	if (!rawpmc_sampler_get_stats(worker->sampler, &stats))
 		lost += stats.lost;
 	rawpmc_set_free(worker->profile);
 	unfinished--;

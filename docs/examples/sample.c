@@ -41,7 +41,7 @@ int main(void)
 	rawpmc_stop(set);
 
 	rawpmc_sampler_flush(sampler);
-	rawpmc_sampler_stats(sampler, &stats);
+	rawpmc_sampler_get_stats(sampler, &stats);
 	printf("%" PRIu64 " samples, %" PRIu64 " lost, %" PRIu64 " throttled\n", stats.delivered,
 	       stats.lost, stats.throttled);
 	rawpmc_set_free(set);

@@ -37,6 +37,9 @@ const char *rawpmc_cpu_name(size_t index);
 #define RAWPMC_PMU_HYPERVISOR	0x40
 #define RAWPMC_PMU_KNOWN_MODEL	0x80 /* its event names and constraints are built in */
 
+/* Room in the structures of this interface. A PMU says how many it has. */
+#define RAWPMC_MAX_CORE_TYPES 4
+
 /* The strings last as long as the PMU. */
 struct rawpmc_pmu_info {
 	size_t size;
@@ -54,11 +57,13 @@ struct rawpmc_pmu_info {
 	uint32_t flags;	  /* RAWPMC_PMU_* */
 	uint32_t general_width;
 	uint32_t fixed_width;
-	uint64_t counters[RAWPMC_CORE_TYPES];
-	uint64_t aux[RAWPMC_CORE_TYPES];
+	uint32_t nr_core_types; /* 1, unless it is hybrid */
+	uint32_t reserved;
+	uint64_t counters[RAWPMC_MAX_CORE_TYPES];
+	uint64_t aux[RAWPMC_MAX_CORE_TYPES];
 };
 
-int rawpmc_pmu_info(const struct rawpmc_pmu *pmu, struct rawpmc_pmu_info *info);
+int rawpmc_pmu_get_info(const struct rawpmc_pmu *pmu, struct rawpmc_pmu_info *info);
 
 /*
  * Adds the events of one of Intel's JSON lists, or of the list that mapfile.csv in a folder gives
@@ -113,8 +118,8 @@ struct rawpmc_attribute {
 };
 
 /* This and the other calls that take an index return -ENOENT past the last. */
-int rawpmc_pmu_attribute(const struct rawpmc_pmu *pmu, size_t index,
-			 struct rawpmc_attribute *attribute);
+int rawpmc_pmu_get_attribute(const struct rawpmc_pmu *pmu, size_t index,
+			     struct rawpmc_attribute *attribute);
 
 /* "3", "fixed0"; "CRU_ESCR0", "MSR_OFFCORE_RSP_0". NULL for a number that names nothing. */
 const char *rawpmc_counter_name(unsigned int counter);
@@ -128,10 +133,10 @@ int rawpmc_pmu_parse_registers(const struct rawpmc_pmu *pmu, const char *list, u
 			       uint64_t *aux, struct rawpmc_error *err);
 
 enum rawpmc_register_role {
-	RAWPMC_REGISTER_COUNTER,
-	RAWPMC_REGISTER_CONTROL, /* of one counter: an event select or a CCCR */
-	RAWPMC_REGISTER_AUX,
-	RAWPMC_REGISTER_GLOBAL,
+	RAWPMC_REGISTER_COUNTER = 0,
+	RAWPMC_REGISTER_CONTROL = 1, /* of one counter: an event select or a CCCR */
+	RAWPMC_REGISTER_AUX = 2,
+	RAWPMC_REGISTER_GLOBAL = 3,
 };
 
 /* A model-specific register of the PMU. */
@@ -143,8 +148,8 @@ struct rawpmc_register {
 	char name[36];
 };
 
-int rawpmc_pmu_register(const struct rawpmc_pmu *pmu, unsigned int core_type, size_t index,
-			struct rawpmc_register *reg);
+int rawpmc_pmu_get_register(const struct rawpmc_pmu *pmu, unsigned int core_type, size_t index,
+			    struct rawpmc_register *reg);
 
 /* Writes a value's nonzero fields, as in "event=0xc0 usr en", as snprintf() does; or -ENOENT. */
 int rawpmc_pmu_decode(const struct rawpmc_pmu *pmu, uint32_t msr, uint64_t value, char *text,

@@ -12,11 +12,13 @@
 #include "error.h"
 #include "pmu.h"
 #include "set.h"
+#include "gprofng.h"
 #include "count.h"
 #include "read.h"
 #include "sample.h"
+#include "region.h"
 #include "bench.h"
-#include "regs.h"
+#include "machine.h"
 #include "selftest.h"
 
 #endif

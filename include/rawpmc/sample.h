@@ -66,16 +66,16 @@ struct rawpmc_batch {
  * One sampler's callback never runs twice at once. It may read, start, stop and free any set, its
  * own included, and pause or resume any sampler: also when a signal delivers it.
  */
-typedef void rawpmc_sample_callback(const struct rawpmc_batch *batch, void *opaque);
+typedef void rawpmc_batch_fn(const struct rawpmc_batch *batch, void *opaque);
 
 /* A copy to keep, values and call chains included, or NULL. It allocates: not for a signal. */
 struct rawpmc_batch *rawpmc_batch_copy(const struct rawpmc_batch *batch);
 void rawpmc_batch_free(struct rawpmc_batch *copy);
 
 enum rawpmc_delivery {
-	RAWPMC_DELIVER_POLL,   /* on whichever thread calls rawpmc_sampler_poll() */
-	RAWPMC_DELIVER_THREAD, /* on a thread that the sampler starts */
-	RAWPMC_DELIVER_SIGNAL, /* in a signal handler on a chosen thread */
+	RAWPMC_DELIVER_POLL = 0,   /* on whichever thread calls rawpmc_sampler_poll() */
+	RAWPMC_DELIVER_THREAD = 1, /* on a thread that the sampler starts */
+	RAWPMC_DELIVER_SIGNAL = 2, /* in a signal handler on a chosen thread */
 };
 
 #define RAWPMC_SAMPLER_COMPACT	   0x01 /* addresses only, eight bytes each; one sampling event */
@@ -84,7 +84,7 @@ enum rawpmc_delivery {
 
 struct rawpmc_sampler_options {
 	size_t size;
-	rawpmc_sample_callback *callback; /* required */
+	rawpmc_batch_fn *callback; /* required */
 	void *opaque;
 	/*
 	 * A period, or a rate in samples a second, for the events that have neither. Without one
@@ -147,7 +147,7 @@ struct rawpmc_sampler_stats {
 	uint64_t throttled; /* periods that gave no sample, to keep the machine responsive */
 };
 
-int rawpmc_sampler_stats(struct rawpmc_sampler *sampler, struct rawpmc_sampler_stats *stats);
+int rawpmc_sampler_get_stats(struct rawpmc_sampler *sampler, struct rawpmc_sampler_stats *stats);
 
 #ifdef __cplusplus
 }

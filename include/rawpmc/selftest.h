@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
-/* Runs loops of known length on every counter of every CPU. docs/backends.md gives the tolerances.
- */
+/* Runs loops of known length on every counter of every CPU, within docs/backends.md's limits. */
 #ifndef RAWPMC_SELFTEST_H
 #define RAWPMC_SELFTEST_H
 
@@ -13,23 +12,22 @@
 extern "C" {
 #endif
 
-/* In the order in which each counter gets them. */
+/* In the order in which each counter gets them. rawpmc_check_name() knows how many there are. */
 enum rawpmc_check {
-	RAWPMC_CHECK_FREE,	/* neither firmware nor another tool has it enabled */
-	RAWPMC_CHECK_READ_BACK, /* it keeps what is written to it */
-	RAWPMC_CHECK_COUNTING,
-	RAWPMC_CHECK_USER,   /* in user mode, it leaves the kernel out */
-	RAWPMC_CHECK_KERNEL, /* and the other way round */
-	RAWPMC_CHECK_RDPMC,
-	RAWPMC_CHECK_WRAP,
-	RAWPMC_CHECK_PMI, /* its overflows interrupt, and soon */
-	RAWPMC_CHECKS
+	RAWPMC_CHECK_FREE = 0,	    /* neither firmware nor another tool has it enabled */
+	RAWPMC_CHECK_READ_BACK = 1, /* it keeps what is written to it */
+	RAWPMC_CHECK_COUNTING = 2,
+	RAWPMC_CHECK_USER = 3,	 /* in user mode, it leaves the kernel out */
+	RAWPMC_CHECK_KERNEL = 4, /* and the other way round */
+	RAWPMC_CHECK_RDPMC = 5,
+	RAWPMC_CHECK_WRAP = 6,
+	RAWPMC_CHECK_PMI = 7, /* its overflows interrupt, and soon */
 };
 
 enum rawpmc_verdict {
-	RAWPMC_PASSED,
-	RAWPMC_FAILED,
-	RAWPMC_SKIPPED,
+	RAWPMC_PASSED = 0,
+	RAWPMC_FAILED = 1,
+	RAWPMC_SKIPPED = 2,
 };
 
 /* "read-back", "pmi" and so on; "passed", "failed" or "skipped". NULL for any other number. */

@@ -16,10 +16,6 @@
 extern "C" {
 #endif
 
-#define RAWPMC_MAX_TEXT	  4096	     /* bytes of one event string */
-#define RAWPMC_MAX_FILE	  (64 << 20) /* bytes of an event or config file */
-#define RAWPMC_MAX_EVENTS 10000	     /* in a set, and in a file */
-
 struct rawpmc_set;
 
 /* pmu is NULL for this machine. Fails with RAWPMC_NO_PMU where there is nothing to count with. */
@@ -27,7 +23,10 @@ int rawpmc_set_new(struct rawpmc_pmu *pmu, struct rawpmc_set **set, struct rawpm
 void rawpmc_set_free(struct rawpmc_set *set);
 
 /* Lasts as long as the set. */
-struct rawpmc_pmu *rawpmc_set_pmu(const struct rawpmc_set *set);
+struct rawpmc_pmu *rawpmc_set_get_pmu(const struct rawpmc_set *set);
+
+#define RAWPMC_MODE_USER   0x1
+#define RAWPMC_MODE_KERNEL 0x2
 
 #define RAWPMC_EVENT_RANDOMISE 0x1 /* vary the sampling period */
 #define RAWPMC_EVENT_FAST32    0x2 /* Pentium 4: read it with the 32-bit RDPMC */
@@ -41,6 +40,8 @@ struct rawpmc_event_options {
 	uint32_t rate;		 /* samples a second; this or period makes it a sampling event */
 	uint32_t flags;		 /* RAWPMC_EVENT_* */
 	uint64_t tag;		 /* the caller's own: samples carry it */
+	uint32_t modes;		 /* RAWPMC_MODE_*; 0: user mode */
+	uint32_t reserved;
 };
 
 /*
@@ -76,47 +77,10 @@ int rawpmc_set_add_config(struct rawpmc_set *set, const char *path,
 int rawpmc_set_add_gprofng(struct rawpmc_set *set, const char *text,
 			   const struct rawpmc_event_options *options, struct rawpmc_error *err);
 
-#define RAWPMC_GPROFNG_ATTRIBUTES 20
-
-struct rawpmc_gprofng_attribute {
-	const char *name;
-	uint64_t value;
-};
-
-/* One counter of such a text. Valid during the callback. */
-struct rawpmc_gprofng_counter {
-	size_t size;
-	const char *name;      /* without sign, attributes and register */
-	const char *user_name; /* the counter as the user typed it */
-	const struct rawpmc_gprofng_attribute *attributes;
-	uint32_t nr_attributes;
-	int32_t offset;	   /* of the counter in the text */
-	int32_t reg;	   /* -1: any */
-	int32_t backtrack; /* 1 for "+", -1 for "-", else 0 */
-	uint64_t period;   /* 0: none given */
-	uint64_t interval; /* nanoseconds between samples; 0: none given */
-	uint64_t tag;	   /* from here on: only in a descriptor */
-	uint64_t memop;
-	uint64_t perf_config;
-	int32_t perf_type;
-	int32_t use_perf;
-	int64_t time_conversion;
-};
-
-/* Returns 0 to go on. Anything else ends the parse, which then returns that value. */
-typedef int rawpmc_gprofng_fn(const struct rawpmc_gprofng_counter *counter, void *opaque);
-
-/* Checks the syntax only: it needs no PMU, and looks up no name. */
-int rawpmc_gprofng_parse(const char *text, rawpmc_gprofng_fn *callback, void *opaque,
-			 struct rawpmc_error *err);
-
 /* A string, for the caller to free(), from which rawpmc_set_add() makes the same set. */
 int rawpmc_set_to_string(const struct rawpmc_set *set, char **text, struct rawpmc_error *err);
 
-size_t rawpmc_set_size(const struct rawpmc_set *set);
-
-#define RAWPMC_MODE_USER   0x1
-#define RAWPMC_MODE_KERNEL 0x2
+size_t rawpmc_set_nr_events(const struct rawpmc_set *set);
 
 /* The strings last as long as the set. */
 struct rawpmc_event_info {
@@ -141,12 +105,13 @@ struct rawpmc_event_info {
 	uint32_t counter;
 	uint32_t aux; /* or RAWPMC_NO_AUX */
 	uint32_t reserved;
-	uint64_t tagging_aux; /* the registers that tag uops for it */
-	uint64_t control[RAWPMC_CORE_TYPES];
-	uint64_t aux_value[RAWPMC_CORE_TYPES];
+	uint64_t tagging_aux;			 /* the registers that tag uops for it */
+	uint64_t control[RAWPMC_MAX_CORE_TYPES]; /* by core type */
+	uint64_t aux_value[RAWPMC_MAX_CORE_TYPES];
 };
 
-int rawpmc_set_event(const struct rawpmc_set *set, size_t index, struct rawpmc_event_info *info);
+int rawpmc_set_get_event(const struct rawpmc_set *set, size_t index,
+			 struct rawpmc_event_info *info);
 
 #define RAWPMC_PLAN_PASSES     0x1 /* split events that do not fit together into passes */
 #define RAWPMC_PLAN_WHOLE_CORE 0x2 /* RAWPMC_PMU_SHARED_CORE: use both siblings' registers */
@@ -168,7 +133,7 @@ int rawpmc_set_plan(struct rawpmc_set *set, const struct rawpmc_plan_options *op
 		    struct rawpmc_error *err);
 
 /* 0 until planned. */
-size_t rawpmc_set_passes(const struct rawpmc_set *set);
+size_t rawpmc_set_nr_passes(const struct rawpmc_set *set);
 
 /* A new set, not yet planned, with the events of one pass in their order. */
 int rawpmc_set_from_pass(const struct rawpmc_set *set, size_t pass, struct rawpmc_set **subset,
@@ -185,8 +150,8 @@ struct rawpmc_write {
  * The index-th of the writes that program a pass by hand, or -ENOENT past the last. They end with
  * the counters running, and enable no interrupt.
  */
-int rawpmc_set_write(const struct rawpmc_set *set, size_t pass, unsigned int core_type,
-		     size_t index, struct rawpmc_write *write);
+int rawpmc_set_get_write(const struct rawpmc_set *set, size_t pass, unsigned int core_type,
+			 size_t index, struct rawpmc_write *write);
 
 #ifdef __cplusplus
 }

@@ -83,7 +83,7 @@ int backend_try(const char *name, backend_attempt *attempt, void *argument,
 	return 0;
 }
 
-int rawpmc_backend_info(size_t index, struct rawpmc_backend_info *info)
+int rawpmc_get_backend_info(size_t index, struct rawpmc_backend_info *info)
 {
 	struct rawpmc_backend_info ours = { 0 };
 

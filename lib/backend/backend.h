@@ -12,7 +12,7 @@
 #include <stdbool.h>
 #include <string.h>
 
-#include <rawpmc/count.h>
+#include <rawpmc/machine.h>
 #include <rawpmc/sample.h>
 #include <rawpmc/uapi.h>
 

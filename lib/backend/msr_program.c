@@ -71,7 +71,7 @@ static int list_changes(const struct msr_cpu *cpu, const struct rawpmc_set *set,
 	struct rawpmc_write write = { .size = sizeof(write) };
 	struct held held = { 0 };
 
-	for (size_t i = 0; !rawpmc_set_write(set, 0, cpu->type, i, &write); i++) {
+	for (size_t i = 0; !rawpmc_set_get_write(set, 0, cpu->type, i, &write); i++) {
 		const struct msr *msr = msr_at(cpu, write.msr);
 
 		note_write(journal, &write);

@@ -6,8 +6,11 @@
 #include <stdio.h>
 #include <string.h>
 
-#define NANOSECONDS 1000000000ULL
-#define MAX_CODE    0xfff
+#include <rawpmc/gprofng.h>
+
+#define NANOSECONDS    1000000000ULL
+#define MAX_CODE       0xfff
+#define MAX_ATTRIBUTES 20
 
 /* One counter of a list or a descriptor. */
 struct record {
@@ -71,7 +74,7 @@ static int parse_attributes(struct cursor *in, struct request *request)
 	for (unsigned int count = 0; !code && take(in, '~'); count++) {
 		size_t length = word_length(in->at);
 
-		if (count == RAWPMC_GPROFNG_ATTRIBUTES)
+		if (count == MAX_ATTRIBUTES)
 			return fail_here(in, "a counter has at most 20 attributes");
 		if (length && in->at[length] != '=')
 			return fail_input(in->err, position(in) + (int)length,
@@ -342,13 +345,13 @@ struct caller {
 
 static int show_record(struct record *record, void *opaque)
 {
-	struct rawpmc_gprofng_attribute attributes[RAWPMC_GPROFNG_ATTRIBUTES];
+	struct rawpmc_gprofng_attribute attributes[MAX_ATTRIBUTES];
 	struct rawpmc_gprofng_counter *counter = &record->counter;
 	const struct request *request = &record->request;
 	const struct caller *caller = opaque;
 	const char *start = caller->text + counter->offset + !!counter->backtrack;
 	const char *at = start + strcspn(start, record->tagged ? "~/,:" : "~/, \t\r\n");
-	char name[RAWPMC_MAX_TEXT + 1], user_name[RAWPMC_MAX_TEXT + 1];
+	char name[MAX_EVENT_TEXT + 1], user_name[MAX_EVENT_TEXT + 1];
 
 	snprintf(name, sizeof(name), "%.*s", (int)(at - start), start);
 	snprintf(user_name, sizeof(user_name), "%.*s", (int)request->typed_length, request->typed);

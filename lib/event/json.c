@@ -285,7 +285,7 @@ static int check_length(const char *path, const char *text, struct rawpmc_error 
 
 	for (const char *at = text; (at = strstr(at, "\"EventName\"")); at++)
 		count++;
-	if (count <= RAWPMC_MAX_EVENTS)
+	if (count <= MAX_EVENTS)
 		return 0;
 	return fail(err, E2BIG, RAWPMC_BAD_INPUT,
 		    "%s: it has %zu events, and a file is limited to 10,000", path, count);

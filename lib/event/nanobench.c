@@ -60,7 +60,7 @@ static int add_line(struct adder *adder, const char *line)
 	skip_blanks(&in);
 	if (!*in.at || *in.at == '#')
 		return 0;
-	if (strlen(line) > RAWPMC_MAX_TEXT)
+	if (strlen(line) > MAX_EVENT_TEXT)
 		return fail(adder->err, E2BIG, RAWPMC_BAD_INPUT,
 			    "an event's line is limited to 4 KiB");
 	request_init(&request, position(&in));

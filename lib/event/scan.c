@@ -24,7 +24,7 @@ int check_text(const char *text, struct rawpmc_error *err)
 {
 	if (!text)
 		return fail_input(err, -1, "the event string is NULL");
-	if (strnlen(text, RAWPMC_MAX_TEXT + 1) > RAWPMC_MAX_TEXT)
+	if (strnlen(text, MAX_EVENT_TEXT + 1) > MAX_EVENT_TEXT)
 		return fail(err, E2BIG, RAWPMC_BAD_INPUT,
 			    "an event string is limited to 4 KiB (4096 bytes): give several");
 	return 0;

@@ -72,10 +72,10 @@ static int read_all(FILE *file, const char *path, char **bytes, size_t *size,
 
 	if (fstat(fileno(file), &status))
 		return fail(err, errno ?: EIO, RAWPMC_SYSTEM, "%s: %m", path);
-	if (status.st_size > RAWPMC_MAX_FILE)
+	if (status.st_size > MAX_FILE_BYTES)
 		return refuse_size(path, err);
 	room = (size_t)status.st_size + 1;
-	for (*size = 0;; room = room < RAWPMC_MAX_FILE / 2 ? 2 * room : RAWPMC_MAX_FILE + 1) {
+	for (*size = 0;; room = room < MAX_FILE_BYTES / 2 ? 2 * room : MAX_FILE_BYTES + 1) {
 		char *larger = realloc(*bytes, room);
 
 		if (!larger)
@@ -84,7 +84,7 @@ static int read_all(FILE *file, const char *path, char **bytes, size_t *size,
 		*size += fread(*bytes + *size, 1, room - *size, file);
 		if (ferror(file))
 			return fail(err, errno ?: EIO, RAWPMC_BAD_INPUT, "%s: %m", path);
-		if (*size > RAWPMC_MAX_FILE)
+		if (*size > MAX_FILE_BYTES)
 			return refuse_size(path, err);
 		if (*size < room)
 			return 0;

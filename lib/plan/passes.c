@@ -29,6 +29,7 @@ struct packing {
 	const struct event *events;
 	const struct limits *limits;
 	uint32_t *members; /* every event, unit by unit */
+	uint32_t *scratch; /* a number for each event */
 	struct unit *units;
 	size_t nr_units;
 	struct bin *bins;
@@ -232,43 +233,76 @@ static void assign(const struct packing *p, struct rawpmc_set *set, uint32_t *nu
 	}
 }
 
+/* The first unit that does not fit even in a pass of its own, or NULL. */
+static const struct unit *find_misfit(const struct packing *p)
+{
+	for (const struct unit *unit = p->units; unit < p->units + p->nr_units; unit++)
+		if (!allocate(p->events, p->members + unit->first, unit->size, p->limits, NULL))
+			return unit;
+	return NULL;
+}
+
+/* False if memory ran out. Either way, end_packing() follows. */
+static bool begin_packing(struct packing *p, const struct rawpmc_set *set,
+			  const struct limits *limits)
+{
+	*p = (struct packing){
+		.events = set->events,
+		.limits = limits,
+		.members = calloc(set->nr_events, sizeof(*p->members)),
+		.scratch = calloc(set->nr_events, sizeof(*p->scratch)),
+		.units = calloc(set->nr_events, sizeof(*p->units)),
+		.bins = calloc(set->nr_events, sizeof(*p->bins)),
+		.trials_left = MAX_TRIALS,
+	};
+	if (!p->members || !p->scratch || !p->units || !p->bins)
+		return false;
+	form_units(p, set, p->scratch);
+	return true;
+}
+
+static void end_packing(struct packing *p)
+{
+	free(p->members);
+	free(p->scratch);
+	free(p->units);
+	free(p->bins);
+}
+
 static int split(struct packing *p, struct rawpmc_set *set, const struct limits *idle,
 		 struct rawpmc_error *err)
 {
-	uint32_t *scratch = p->members + set->nr_events, nr_passes;
+	const struct unit *misfit = find_misfit(p);
+	uint32_t nr_passes;
 
-	form_units(p, set, scratch);
-	for (const struct unit *unit = p->units; unit < p->units + p->nr_units; unit++) {
-		const uint32_t *group = p->members + unit->first;
-		int code;
+	if (misfit) {
+		int code = explain_conflict(set, p->members + misfit->first, misfit->size,
+					    p->limits, idle, err);
 
-		if (allocate(p->events, group, unit->size, p->limits, NULL))
-			continue;
-		code = explain_conflict(set, group, unit->size, p->limits, idle, err);
-		if (unit->size > 1)
+		if (misfit->size > 1)
 			error_append(err, "; a group, a cascade or a tag keeps them in one pass");
 		return code;
 	}
 	nr_passes = pack(p);
-	assign(p, set, scratch);
+	assign(p, set, p->scratch);
 	return (int)nr_passes;
 }
 
 int split_into_passes(struct rawpmc_set *set, const struct limits *limits,
 		      const struct limits *idle, struct rawpmc_error *err)
 {
-	struct packing p = {
-		.events = set->events,
-		.limits = limits,
-		.members = calloc(2 * set->nr_events, sizeof(*p.members)),
-		.units = calloc(set->nr_events, sizeof(*p.units)),
-		.bins = calloc(set->nr_events, sizeof(*p.bins)),
-		.trials_left = MAX_TRIALS,
-	};
-	int result = p.members && p.units && p.bins ? split(&p, set, idle, err) : fail_memory(err);
+	struct packing p;
+	int result = begin_packing(&p, set, limits) ? split(&p, set, idle, err) : fail_memory(err);
 
-	free(p.members);
-	free(p.units);
-	free(p.bins);
+	end_packing(&p);
 	return result;
+}
+
+bool fits_in_passes(const struct rawpmc_set *set, const struct limits *limits)
+{
+	struct packing p;
+	bool fits = begin_packing(&p, set, limits) && !find_misfit(&p);
+
+	end_packing(&p);
+	return fits;
 }

@@ -163,6 +163,8 @@ static int refuse(const struct rawpmc_set *set, const struct limits *limits,
 		all[i] = i;
 	code = explain_conflict(set, all, set->nr_events, limits, idle, err);
 	free(all);
+	if (err && fits_in_passes(set, limits))
+		err->flags |= RAWPMC_ERROR_FITS_IN_PASSES;
 	return code;
 }
 
@@ -202,7 +204,7 @@ int rawpmc_set_plan(struct rawpmc_set *set, const struct rawpmc_plan_options *op
 	return check_events(set, ours.flags, err) ?: plan(set, &ours, err);
 }
 
-size_t rawpmc_set_passes(const struct rawpmc_set *set)
+size_t rawpmc_set_nr_passes(const struct rawpmc_set *set)
 {
 	return set ? set->nr_passes : 0;
 }

@@ -43,6 +43,9 @@ int explain_conflict(const struct rawpmc_set *set, const uint32_t *group, size_t
 int split_into_passes(struct rawpmc_set *set, const struct limits *limits,
 		      const struct limits *idle, struct rawpmc_error *err);
 
+/* Whether that would succeed. */
+bool fits_in_passes(const struct rawpmc_set *set, const struct limits *limits);
+
 /* Orders demands by the registers that they can use, whatever values they put there. */
 int compare_shapes(const struct demand *a, const struct demand *b);
 

@@ -59,8 +59,8 @@ static void load(struct writer *writer, const struct rawpmc_pmu *pmu, const stru
 	}
 }
 
-int rawpmc_set_write(const struct rawpmc_set *set, size_t pass, unsigned int core_type,
-		     size_t index, struct rawpmc_write *write)
+int rawpmc_set_get_write(const struct rawpmc_set *set, size_t pass, unsigned int core_type,
+			 size_t index, struct rawpmc_write *write)
 {
 	struct writer writer = { .left = index };
 	struct pass active = { 0 };

@@ -363,7 +363,7 @@ static enum rawpmc_verdict check_pmi(struct subject *subject)
 		uint64_t periods = count_of(set, slow_loop, SLOW_TURNS) / PERIOD;
 
 		rawpmc_sampler_flush(sampler);
-		rawpmc_sampler_stats(sampler, &stats);
+		rawpmc_sampler_get_stats(sampler, &stats);
 		verdict = judge_interrupts(subject, &seen, periods, stats.throttled || stats.lost);
 	}
 	rawpmc_set_free(set);

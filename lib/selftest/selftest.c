@@ -21,11 +21,10 @@ struct selftest {
 
 const char *rawpmc_check_name(uint32_t check)
 {
-	static const char *const names[RAWPMC_CHECKS] = {
-		"free", "read-back", "counting", "user", "kernel", "rdpmc", "wrap", "pmi"
-	};
+	static const char *const names[] = { "free",   "read-back", "counting", "user",
+					     "kernel", "rdpmc",	    "wrap",	"pmi" };
 
-	return check < RAWPMC_CHECKS ? names[check] : NULL;
+	return check < ARRAY_SIZE(names) ? names[check] : NULL;
 }
 
 const char *rawpmc_verdict_name(uint32_t verdict)
@@ -72,7 +71,7 @@ static void test_counter(struct selftest *test, struct subject *subject)
 	const char *obstacle = NULL;
 
 	choose_yardstick(subject);
-	for (enum rawpmc_check check = 0; check < RAWPMC_CHECKS; check++) {
+	for (enum rawpmc_check check = 0; rawpmc_check_name(check); check++) {
 		enum rawpmc_verdict verdict = obstacle ? RAWPMC_SKIPPED : run_check(subject, check);
 
 		report(test, subject, check, verdict, obstacle ?: subject->note.message);

@@ -141,7 +141,7 @@ Test(backend_msr_wraps, misses_none)
 
 	move_to_cpu(0);
 	set = counting_cpu_0();
-	rawpmc_pmu_info(rawpmc_set_pmu(set), &info);
+	rawpmc_pmu_get_info(rawpmc_set_get_pmu(set), &info);
 	step = 3ULL << (info.general_width - 2);
 	for (int i = 0; i < 4; i++) {
 		lab_call(LAB_ADVANCE, step);

@@ -82,8 +82,8 @@ Test(events_programmed, cpuid_agrees_with_the_model_of_that_name)
 	struct rawpmc_pmu_info here = { .size = sizeof(here) }, named = here;
 	struct rawpmc_set *ours = set_of(NULL, NULL), *theirs = set_of(getenv("LAB_CPU"), NULL);
 
-	rawpmc_pmu_info(rawpmc_set_pmu(ours), &here);
-	rawpmc_pmu_info(rawpmc_set_pmu(theirs), &named);
+	rawpmc_pmu_get_info(rawpmc_set_get_pmu(ours), &here);
+	rawpmc_pmu_get_info(rawpmc_set_get_pmu(theirs), &named);
 	cr_expect_str_eq(here.name, named.name);
 	cr_expect(here.counters[0] == named.counters[0] && here.aux[0] == named.aux[0]);
 	cr_expect(here.version == named.version && here.general_width == named.general_width);

@@ -45,7 +45,7 @@ void expect_signatures(const struct signed_event *events, size_t count,
 
 	for (size_t i = 0; i < count && events[i].text; i++)
 		cr_assert(!rawpmc_set_add(set, events[i].text, NULL, &err), "%s", err.message);
-	count = rawpmc_set_size(set);
+	count = rawpmc_set_nr_events(set);
 	bind_module(set, options);
 	cr_assert(!rawpmc_start(set));
 	lab_call(LAB_ADVANCE, (uint64_t)UNITS * LAB_RATE_UNIT);

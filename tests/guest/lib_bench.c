@@ -139,7 +139,7 @@ static void execute_three(void *unused)
 	__asm__ volatile("nop; nop; nop");
 }
 
-static struct rawpmc_bench_result bench(struct rawpmc_set *set, rawpmc_bench_function *function,
+static struct rawpmc_bench_result bench(struct rawpmc_set *set, rawpmc_bench_fn *function,
 					struct subject subject, struct rawpmc_bench_options options,
 					int expected)
 {

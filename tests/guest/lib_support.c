@@ -104,7 +104,7 @@ struct rawpmc_bind_info info_of(struct rawpmc_set *set)
 {
 	struct rawpmc_bind_info info = { .size = sizeof(info) };
 
-	assert_equal(rawpmc_bind_info(set, &info), 0);
+	assert_equal(rawpmc_get_bind_info(set, &info), 0);
 	return info;
 }
 
@@ -112,7 +112,7 @@ struct rawpmc_event_info event_of(const struct rawpmc_set *set, size_t event)
 {
 	struct rawpmc_event_info info = { .size = sizeof(info) };
 
-	assert_equal(rawpmc_set_event(set, event, &info), 0);
+	assert_equal(rawpmc_set_get_event(set, event, &info), 0);
 	return info;
 }
 
@@ -120,7 +120,7 @@ struct rawpmc_sampler_stats stats_of(struct rawpmc_sampler *sampler)
 {
 	struct rawpmc_sampler_stats stats = { .size = sizeof(stats) };
 
-	assert_equal(rawpmc_sampler_stats(sampler, &stats), 0);
+	assert_equal(rawpmc_sampler_get_stats(sampler, &stats), 0);
 	return stats;
 }
 

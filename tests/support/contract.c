@@ -211,7 +211,7 @@ static uint32_t live_targets(struct rawpmc_set *set)
 {
 	struct rawpmc_bind_info info = { .size = sizeof(info) };
 
-	cr_assert_eq(rawpmc_bind_info(set, &info), 0);
+	cr_assert_eq(rawpmc_get_bind_info(set, &info), 0);
 	return info.live_targets;
 }
 
@@ -254,7 +254,7 @@ void contract_reads_by_rdpmc(const char *backend)
 	void *afar;
 
 	bound_unless(NULL, backend, set, here(backend));
-	cr_assert_eq(rawpmc_bind_info(set, &info), 0);
+	cr_assert_eq(rawpmc_get_bind_info(set, &info), 0);
 	if (getenv("LAB_CPU") && !is_hybrid())
 		cr_assert_eq(!!info.no_rdpmc, is(backend, "msr"));
 	cr_assert_eq(rawpmc_start(set), 0);
@@ -311,7 +311,7 @@ static bool sample_loop(const char *backend, struct rawpmc_sampler_options optio
 		return false;
 	count_loop(set, turns);
 	cr_assert_geq(rawpmc_sampler_flush(sampler), 0);
-	cr_assert_eq(rawpmc_sampler_stats(sampler, stats), 0);
+	cr_assert_eq(rawpmc_sampler_get_stats(sampler, stats), 0);
 	cr_assert_eq(stats->delivered, tally->samples);
 	cr_assert_eq(stats->delivered + stats->lost, stats->produced);
 	cr_assert(tally->all_ours);

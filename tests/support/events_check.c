@@ -34,7 +34,7 @@ struct rawpmc_error try_events(const char *cpu, const char *events)
 	int code = rawpmc_set_add(set, events, NULL, &err);
 
 	if (code)
-		cr_expect_eq(rawpmc_set_size(set), 0, "%s was added in part", events);
+		cr_expect_eq(rawpmc_set_nr_events(set), 0, "%s was added in part", events);
 	else
 		code = rawpmc_set_plan(set, NULL, &err);
 	cr_expect_eq(code, err.code, "%s", events);
@@ -46,7 +46,7 @@ struct rawpmc_event_info event_in(const struct rawpmc_set *set, size_t index)
 {
 	struct rawpmc_event_info info = { .size = sizeof(info) };
 
-	if (rawpmc_set_event(set, index, &info))
+	if (rawpmc_set_get_event(set, index, &info))
 		cr_assert_fail("the set has no event %zu", index);
 	return info;
 }
@@ -56,7 +56,7 @@ uint64_t final_value(const struct rawpmc_set *set, uint32_t msr)
 	struct rawpmc_write write = { .size = sizeof(write) };
 	uint64_t value = NOT_WRITTEN;
 
-	for (size_t i = 0; !rawpmc_set_write(set, 0, 0, i, &write); i++)
+	for (size_t i = 0; !rawpmc_set_get_write(set, 0, 0, i, &write); i++)
 		if (write.msr == msr)
 			value = write.value;
 	return value;

@@ -38,7 +38,7 @@ static struct rawpmc_set *set_with_file(const char *cpu, const char *path, const
 	struct rawpmc_set *set = set_of(cpu, NULL);
 	struct rawpmc_error err;
 
-	cr_assert(!rawpmc_pmu_load_events(rawpmc_set_pmu(set), path, &err), "%s", err.message);
+	cr_assert(!rawpmc_pmu_load_events(rawpmc_set_get_pmu(set), path, &err), "%s", err.message);
 	cr_assert(!events || !rawpmc_set_add(set, events, NULL, &err), "%s", err.message);
 	return set;
 }
@@ -129,18 +129,18 @@ Test(events_files, an_error_names_file_line_and_cause)
 	for (size_t i = 0; i < COUNT(cases); i++) {
 		path = write_file(cases[i][0], cases[i][1]);
 		cr_expect(strstr(path, ".json")
-				  ? rawpmc_pmu_load_events(rawpmc_set_pmu(set), path, &err)
+				  ? rawpmc_pmu_load_events(rawpmc_set_get_pmu(set), path, &err)
 				  : rawpmc_set_add_config(set, path, NULL, &err));
 		expect_message(&err, RAWPMC_BAD_INPUT, cases[i][2]);
 	}
 	path = write_file("large", "");
-	cr_assert(!truncate(path, RAWPMC_MAX_FILE + 1));
+	cr_assert(!truncate(path, MAX_FILE_BYTES + 1));
 	cr_expect(rawpmc_set_add_config(set, path, NULL, &err));
 	expect_message(&err, RAWPMC_BAD_INPUT, "64 MiB");
 	run_ok("yes '{\"EventName\": \"A\"},' | head -n 10001 >large");
-	cr_expect(rawpmc_pmu_load_events(rawpmc_set_pmu(set), path, &err));
+	cr_expect(rawpmc_pmu_load_events(rawpmc_set_get_pmu(set), path, &err));
 	expect_message(&err, RAWPMC_BAD_INPUT, "10,000");
-	cr_expect_eq(rawpmc_set_size(set), 0);
+	cr_expect_eq(rawpmc_set_nr_events(set), 0);
 	rawpmc_set_free(set);
 }
 
@@ -233,7 +233,7 @@ Test(events_files, intels_lists_load_whole_and_agree_with_what_is_built_in)
 	for (size_t i = 0; i < COUNT(lists); i++) {
 		struct rawpmc_set *set =
 			set_with_file(lists[i].cpu, public_file("events/samples"), NULL);
-		struct comparison c = { .listed = rawpmc_set_pmu(set) };
+		struct comparison c = { .listed = rawpmc_set_get_pmu(set) };
 
 		/* libpfm4 and Intel give Nehalem's offcore names different meanings. */
 		cr_assert(!rawpmc_pmu_open(lists[i].known ? lists[i].cpu : "none", &c.built_in,
@@ -265,10 +265,10 @@ Test(events_files, nanobenchs_configs_load_whole)
 		struct rawpmc_error err;
 
 		cr_assert(!rawpmc_set_add_config(set, path, NULL, &err), "%s", err.message);
-		cr_expect_eq(rawpmc_set_size(set),
+		cr_expect_eq(rawpmc_set_nr_events(set),
 			     strtoul(run_ok("grep -c '^[0-9A-F]' '%s'", path).out, NULL, 10));
 		cr_assert(!rawpmc_set_plan(set, &options, NULL));
-		for (size_t j = 0; j < rawpmc_set_size(set); j++)
+		for (size_t j = 0; j < rawpmc_set_nr_events(set); j++)
 			if (event_in(set, j).caution)
 				cr_expect_fail("%s: %s", event_in(set, j).name,
 					       event_in(set, j).caution);

@@ -36,7 +36,7 @@ static int try_name(const struct rawpmc_listing *listing, void *opaque)
 			       sweep->cpu);
 	else if (!rawpmc_set_plan(set, NULL, NULL) && !module_accepts(&sweep->module, set, 0))
 		cr_expect_fail("the module refuses %s on %s", listing->name, sweep->cpu);
-	sweep->accepted += rawpmc_set_passes(set);
+	sweep->accepted += rawpmc_set_nr_passes(set);
 	rawpmc_set_free(set);
 	return 0;
 }

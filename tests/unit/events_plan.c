@@ -103,12 +103,12 @@ Test(events_plan, writes_end_with_the_counters_running)
 	char text[64];
 
 	for (size_t i = 0; i < COUNT(expected); i++) {
-		cr_assert(!rawpmc_set_write(set, 0, 0, i, &write));
+		cr_assert(!rawpmc_set_get_write(set, 0, 0, i, &write));
 		cr_expect(write.msr == expected[i][0] && write.value == expected[i][1], "write %zu",
 			  i);
 	}
-	cr_expect_eq(rawpmc_set_write(set, 0, 0, COUNT(expected), &write), -ENOENT);
-	rawpmc_pmu_decode(rawpmc_set_pmu(set), 0x186, 0x24101c6, text, sizeof(text));
+	cr_expect_eq(rawpmc_set_get_write(set, 0, 0, COUNT(expected), &write), -ENOENT);
+	rawpmc_pmu_decode(rawpmc_set_get_pmu(set), 0x186, 0x24101c6, text, sizeof(text));
 	cr_expect_str_eq(text, "event=0xc6 umask=1 usr en cmask=2");
 	rawpmc_set_free(set);
 
@@ -123,7 +123,7 @@ Test(events_plan, goes_around_the_very_register_that_is_busy)
 	struct rawpmc_set *set = set_of("skylake", "cycles," OFFCORE(1) ",INST_RETIRED.PREC_DIST");
 	struct rawpmc_error err;
 
-	cr_assert(!rawpmc_pmu_parse_registers(rawpmc_set_pmu(set), "fixed1,0,offcore_rsp_0",
+	cr_assert(!rawpmc_pmu_parse_registers(rawpmc_set_get_pmu(set), "fixed1,0,offcore_rsp_0",
 					      &options.busy_counters, &options.busy_aux, NULL));
 	cr_assert(!rawpmc_set_plan(set, &options, NULL));
 	cr_expect_eq(event_in(set, 0).counter + event_in(set, 1).counter, 2 + 3);
@@ -134,7 +134,7 @@ Test(events_plan, goes_around_the_very_register_that_is_busy)
 	expect_message(&err, RAWPMC_BUSY,
 		       "INST_RETIRED.PREC_DIST can only use counter 1; busy: counter 1");
 	cr_expect(err.counters == 0x2 && err.nr_events == 1 && err.events[0] == 2);
-	cr_expect_eq(rawpmc_set_passes(set), 0);
+	cr_expect_eq(rawpmc_set_nr_passes(set), 0);
 	rawpmc_set_free(set);
 }
 
@@ -147,7 +147,7 @@ Test(events_plan, a_group_stays_in_one_pass)
 			  *subset;
 	struct rawpmc_error err;
 
-	cr_assert_eq(rawpmc_set_passes(set), 2);
+	cr_assert_eq(rawpmc_set_nr_passes(set), 2);
 	cr_expect(event_in(set, 3).pass == event_in(set, 5).pass &&
 		  event_in(set, 6).pass == event_in(set, 7).pass);
 	cr_assert(!rawpmc_set_from_pass(set, event_in(set, 7).pass, &subset, NULL));
@@ -182,4 +182,26 @@ Test(events_plan, load_latency_is_marked)
 	cr_expect_eq(event_in(set, 0).traits, RAWPMC_TRAIT_NEEDS_PEBS | RAWPMC_TRAIT_ALONE);
 	cr_expect_eq(event_in(set, 0).counter, 1);
 	rawpmc_set_free(set);
+}
+
+Test(events_plan, passes_are_suggested_only_where_they_help)
+{
+	static const struct {
+		const char *cpu, *events;
+		uint32_t flags;
+	} cases[] = {
+		{ "k8", "r1,r2,r3,r4,r5", RAWPMC_ERROR_FITS_IN_PASSES },
+		{ "k8", "{r1,r2,r3,r4},r5", RAWPMC_ERROR_FITS_IN_PASSES },
+		{ "k8", "{r1,r2,r3,r4,r5}", 0 },
+		{ "prescott", "loads,stores", RAWPMC_ERROR_FITS_IN_PASSES },
+		{ "prescott", "cycles:overflow=1000,instructions:cascade", 0 },
+		{ "prescott", "loads,stores,cycles:overflow=1000,instructions:cascade", 0 },
+	};
+
+	for (size_t i = 0; i < COUNT(cases); i++) {
+		struct rawpmc_error err = try_events(cases[i].cpu, cases[i].events);
+
+		cr_expect_eq(err.reason, RAWPMC_CONFLICT, "%s: %s", cases[i].events, err.message);
+		cr_expect_eq(err.flags, cases[i].flags, "%s", cases[i].events);
+	}
 }

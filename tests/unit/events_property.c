@@ -202,7 +202,7 @@ static void check_writes(const struct trial *t)
 	struct image image = { .writes = { { .size = sizeof(struct rawpmc_write) } } };
 	uint64_t used = t->options.busy_counters;
 
-	while (!rawpmc_set_write(t->set, 0, 0, image.count, &image.writes[image.count]))
+	while (!rawpmc_set_get_write(t->set, 0, 0, image.count, &image.writes[image.count]))
 		image.writes[++image.count].size = sizeof(struct rawpmc_write);
 	for (size_t i = 0; i < t->oracle.size; i++) {
 		const struct oracle_event *event = t->oracle.events[i];
@@ -268,7 +268,7 @@ static void check_machine(const struct machine *machine, int sets)
 
 		draw(&t, pmu, 9, false);
 		require(&t, !rawpmc_set_plan(t.set, &t.options, NULL));
-		require(&t, rawpmc_set_passes(t.set) == oracle_passes(&t.oracle));
+		require(&t, rawpmc_set_nr_passes(t.set) == oracle_passes(&t.oracle));
 		rawpmc_set_free(t.set);
 	}
 	rawpmc_pmu_close(pmu);

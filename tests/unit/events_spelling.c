@@ -1,12 +1,16 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
 /* Every spelling gives known register values, and bad input a known place and cause. */
 #include <dlfcn.h>
+#include <errno.h>
 #include <inttypes.h>
 #include <perfmon/pfmlib.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include <rawpmc/gprofng.h>
+
+#include "set.h"
 #include "support/events_check.h"
 
 #define NO_AUX RAWPMC_NO_AUX
@@ -150,7 +154,7 @@ Test(events_spelling, commas_split_only_outside_terms)
 	static const char *const labels[] = { "cycles/0:u", "insts/1:u", "a,b:k",
 					      "loads:period=9:u", "ref-cycles:k:uk" };
 
-	cr_assert_eq(rawpmc_set_size(set), COUNT(labels));
+	cr_assert_eq(rawpmc_set_nr_events(set), COUNT(labels));
 	for (size_t i = 0; i < COUNT(labels); i++)
 		cr_expect_str_eq(event_in(set, i).label, labels[i]);
 	cr_expect_eq(event_in(set, 1).counter, 1);
@@ -175,18 +179,18 @@ Test(events_spelling, only_a_sampling_groups_leader_takes_the_period)
 Test(events_spelling, limits_are_refused)
 {
 	struct rawpmc_set *set = set_of("skylake", NULL);
-	char text[RAWPMC_MAX_TEXT + 2] = "cycles";
+	char text[MAX_EVENT_TEXT + 2] = "cycles";
 	struct rawpmc_error err;
 
-	memset(text + 6, ' ', RAWPMC_MAX_TEXT - 6);
+	memset(text + 6, ' ', MAX_EVENT_TEXT - 6);
 	cr_expect(!rawpmc_set_add(set, text, NULL, NULL));
-	text[RAWPMC_MAX_TEXT] = ' ';
+	text[MAX_EVENT_TEXT] = ' ';
 	cr_expect(rawpmc_set_add(set, text, NULL, &err));
 	expect_message(&err, RAWPMC_BAD_INPUT, "4 KiB");
 	while (!rawpmc_set_add(set, "cycles,loads", NULL, &err))
 		;
 	expect_message(&err, RAWPMC_BAD_INPUT, "10,000");
-	cr_expect_eq(rawpmc_set_size(set), RAWPMC_MAX_EVENTS - 1);
+	cr_expect_eq(rawpmc_set_nr_events(set), MAX_EVENTS - 1);
 	rawpmc_set_free(set);
 }
 
@@ -270,7 +274,7 @@ Test(events_spelling, gprofng_mistakes)
 		cr_expect(rawpmc_set_add_gprofng(set, cases[i][0], NULL, &err));
 		expect_message(&err, RAWPMC_BAD_INPUT, cases[i][1]);
 	}
-	cr_expect_eq(rawpmc_set_size(set), 0);
+	cr_expect_eq(rawpmc_set_nr_events(set), 0);
 	rawpmc_set_free(set);
 }
 
@@ -303,7 +307,7 @@ Test(events_spelling, every_named_cpu_counts_cycles_and_instructions)
 			planned_set_of(rawpmc_cpu_name(i), "cycles,instructions", 0);
 		size_t count = 0;
 
-		cr_expect(!rawpmc_pmu_walk_events(rawpmc_set_pmu(set), 0, "branch", count_names,
+		cr_expect(!rawpmc_pmu_walk_events(rawpmc_set_get_pmu(set), 0, "branch", count_names,
 						  &count, NULL));
 		cr_expect_geq(count, 2, "%s", rawpmc_cpu_name(i));
 		rawpmc_set_free(set);
@@ -324,8 +328,24 @@ Test(events_spelling, an_identity_finds_its_model)
 		struct rawpmc_pmu *pmu;
 
 		cr_assert(!rawpmc_pmu_open(cases[i][0], &pmu, NULL) &&
-			  !rawpmc_pmu_info(pmu, &info));
+			  !rawpmc_pmu_get_info(pmu, &info));
 		cr_expect_str_eq(info.name, cases[i][1]);
 		rawpmc_pmu_close(pmu);
 	}
+}
+
+Test(events_spelling, the_options_modes_serve_where_the_text_names_none)
+{
+	struct rawpmc_event_options options = { .size = sizeof(options),
+						.modes = RAWPMC_MODE_KERNEL };
+	struct rawpmc_set *set = set_of("skylake", NULL);
+
+	cr_assert_eq(rawpmc_set_add(set, "branches,branches:u,0x4100c4@2", &options, NULL), 0);
+	cr_expect_str_eq(event_in(set, 0).label, "branches:k");
+	cr_expect_eq(event_in(set, 0).modes, RAWPMC_MODE_KERNEL);
+	cr_expect_eq(event_in(set, 1).modes, RAWPMC_MODE_USER);
+	cr_expect_eq(event_in(set, 2).modes, RAWPMC_MODE_USER);
+	options.modes = 4;
+	cr_expect_eq(rawpmc_set_add(set, "branches", &options, NULL), -EINVAL);
+	rawpmc_set_free(set);
 }

@@ -100,8 +100,8 @@ static void check_event(char **columns)
 					  (0x30000 | number(columns[3]) << 13),
 			  "%s", text);
 		if (!columns[4])
-			rawpmc_pmu_walk_events(rawpmc_set_pmu(set), 0, search.name, note_listing,
-					       &search, NULL);
+			rawpmc_pmu_walk_events(rawpmc_set_get_pmu(set), 0, search.name,
+					       note_listing, &search, NULL);
 		rawpmc_set_free(set);
 	}
 	cr_expect_str_eq(search.escrs, columns[2]);

@@ -44,7 +44,7 @@ struct bench {
 	bool on_cpu, basic_mode, raw_totals, verbose;
 };
 
-/* program.c: machine code that can be called as a rawpmc_bench_function's argument. */
+/* program.c: machine code that can be called as a rawpmc_bench_fn's argument. */
 struct layout {
 	struct code before[2];
 	struct code snippet;

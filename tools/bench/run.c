@@ -150,7 +150,7 @@ static int measure_set(struct child *child, struct rawpmc_set *set, size_t pass)
 	for (int length = SHORT; !status && length < LENGTHS; length++)
 		status = measure_program(child, set, length, results[length]);
 	alarm(0);
-	for (size_t i = 0, index = 0; !status && !rawpmc_set_event(bench->set, i, &event); i++)
+	for (size_t i = 0, index = 0; !status && !rawpmc_set_get_event(bench->set, i, &event); i++)
 		if (event.pass == pass)
 			child->figures->values[i] = value_of(bench, event.label, results, index++);
 	return status;
@@ -197,7 +197,7 @@ static int run_child(const struct bench *bench, struct figures *figures)
 	signal(SIGALRM, SIG_DFL);
 	status = pin(bench) ?: prepare_scratch_areas() ?: make_programs(&child) ?: warm_up(&child);
 	alarm(0);
-	for (size_t pass = 0; !status && pass < rawpmc_set_passes(bench->set); pass++)
+	for (size_t pass = 0; !status && pass < rawpmc_set_nr_passes(bench->set); pass++)
 		status = measure_pass(&child, pass);
 	return status;
 }
@@ -238,7 +238,7 @@ static void *shared(size_t size)
 int bench_run(const struct bench *bench, const struct figures **figures)
 {
 	struct figures *filled =
-		shared(sizeof(*filled) + rawpmc_set_size(bench->set) * sizeof(double));
+		shared(sizeof(*filled) + rawpmc_set_nr_events(bench->set) * sizeof(double));
 	int *outcome = shared(sizeof(*outcome)), status;
 	pid_t child;
 

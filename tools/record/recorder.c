@@ -146,7 +146,7 @@ static void drain_sources(struct recorder *recorder, uint64_t now)
 		if (recorder->waits[i].revents && rawpmc_sampler_poll(sampler, 0) == -ESRCH)
 			recorder->waits[i].fd = -1;
 		rawpmc_sampler_flush(sampler);
-		rawpmc_sampler_stats(sampler, &stats);
+		rawpmc_sampler_get_stats(sampler, &stats);
 		lost += stats.lost;
 		throttled += stats.throttled;
 	}
@@ -273,7 +273,7 @@ static int prepare(struct recorder *recorder, struct measure *measure)
 		if (make_source(recorder, &recorder->sources[i]))
 			return STATUS_OWN_FAILURE;
 	}
-	if (measure_parse_busy(measure, rawpmc_set_pmu(recorder->sources[0].set)) ||
+	if (measure_parse_busy(measure, rawpmc_set_get_pmu(recorder->sources[0].set)) ||
 	    measure_begin(measure) ||
 	    destination_open(&recorder->destination, measure->output ?: DEFAULT_RECORDING) ||
 	    workload_prepare(&recorder->workload, measure->command) || bind_sources(recorder))

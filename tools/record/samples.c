@@ -36,10 +36,10 @@ void sink_begin(struct sample_sink *sink, const struct rawpmc_set *set, int fd, 
 	struct recorded_event events[RAWPMC_MAX_SLOTS];
 
 	sink->readings = TABLE_OF(struct reading);
-	sink->nr_events = MIN(rawpmc_set_size(set), RAWPMC_MAX_SLOTS);
+	sink->nr_events = MIN(rawpmc_set_nr_events(set), RAWPMC_MAX_SLOTS);
 	for (size_t i = 0; i < sink->nr_events; i++) {
 		sink->events[i].size = sizeof(sink->events[i]);
-		rawpmc_set_event(set, i, &sink->events[i]);
+		rawpmc_set_get_event(set, i, &sink->events[i]);
 		events[i] = describe_event(&sink->events[i]);
 	}
 	writer_begin(sink->writer, fd, events, sink->nr_events, chains, command_line);

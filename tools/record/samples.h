@@ -22,7 +22,7 @@ void sink_begin(struct sample_sink *sink, const struct rawpmc_set *set, int fd, 
 void sink_release(struct sample_sink *sink);
 bool sink_takes_kernel_samples(const struct sample_sink *sink);
 
-/* A rawpmc_sample_callback. */
+/* A rawpmc_batch_fn. */
 void sink_take(const struct rawpmc_batch *batch, void *opaque);
 
 #endif

@@ -58,18 +58,18 @@ static int plan_events(struct session *session)
 	if (!event_args_has_events(&measure->events) && choose_default_events(session))
 		return STATUS_OWN_FAILURE;
 	if (event_args_build(&measure->events, NULL, NULL, &session->plan) ||
-	    measure_parse_busy(measure, rawpmc_set_pmu(session->plan)))
+	    measure_parse_busy(measure, rawpmc_set_get_pmu(session->plan)))
 		return STATUS_OWN_FAILURE;
 	if (plan_set(session, session->plan, RAWPMC_PLAN_PASSES, &err))
 		return library_error(&err);
 
-	counts->nr_events = rawpmc_set_size(session->plan);
+	counts->nr_events = rawpmc_set_nr_events(session->plan);
 	counts->events = zeroed(counts->nr_events, sizeof(*counts->events));
 	for (size_t i = 0; i < counts->nr_events; i++) {
 		counts->events[i].size = sizeof(*counts->events);
-		rawpmc_set_event(session->plan, i, &counts->events[i]);
+		rawpmc_set_get_event(session->plan, i, &counts->events[i]);
 	}
-	session->summary.passes = session->passes ? rawpmc_set_passes(session->plan) : 1;
+	session->summary.passes = session->passes ? rawpmc_set_nr_passes(session->plan) : 1;
 	return STATUS_OK;
 }
 

@@ -31,7 +31,7 @@ static size_t nr_results(const struct session *session)
 
 static bool is_split(const struct session *session)
 {
-	return rawpmc_set_passes(session->plan) > 1;
+	return rawpmc_set_nr_passes(session->plan) > 1;
 }
 
 static int make_set(const struct pass *pass, struct rawpmc_set **set)
@@ -47,7 +47,7 @@ static int make_set(const struct pass *pass, struct rawpmc_set **set)
 
 static int refuse_binding(const struct session *session, const struct rawpmc_error *err)
 {
-	if (err->reason == RAWPMC_CONFLICT && !session->passes)
+	if ((err->flags & RAWPMC_ERROR_FITS_IN_PASSES) && !session->passes)
 		return unmet(
 			"%s; --passes reruns the command for them, and --multiplex has them take turns",
 			err->message);
@@ -124,7 +124,7 @@ static void read_row(const struct pass *pass, size_t row)
 	read->size = sizeof(*read);
 	if (!pass->sets[row])
 		failure = "the thread ended before counting began";
-	else if (rawpmc_read_results(pass->sets[row], read, rawpmc_set_size(pass->sets[row])))
+	else if (rawpmc_read_results(pass->sets[row], read, rawpmc_set_nr_events(pass->sets[row])))
 		failure = "the counters could not be read";
 	for (size_t event = 0; event < counts->nr_events; event++) {
 		if (!pass->session->passes || counts->events[event].pass == pass->number)

@@ -1,0 +1,174 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+/* Counts of a region of code, less what measuring them costs. */
+#ifndef RAWPMC_REGION_H
+#define RAWPMC_REGION_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "error.h"
+#include "read.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* What keeps the CPU from moving work across the reads. Without SSE2, any fence is CPUID. */
+enum rawpmc_fence {
+	RAWPMC_FENCE_LFENCE = 0, /* earlier instructions finish, and later ones wait */
+	RAWPMC_FENCE_NONE = 1,
+	RAWPMC_FENCE_MFENCE = 2, /* and earlier stores become visible */
+	RAWPMC_FENCE_CPUID =
+		3, /* serialises all, but takes thousands of cycles in a virtual machine */
+};
+
+/* The library's, and frozen. */
+struct rawpmc_region_probe {
+	const uint32_t *index; /* for RDPMC; NULL ends the list */
+	uint32_t event;
+	uint32_t reserved;
+	uint64_t raw[2]; /* at the beginning and the end */
+	struct rawpmc_reader_slot slot;
+	int64_t overhead;
+};
+
+/* Belongs to one thread. Its layout is frozen. */
+struct rawpmc_region {
+	/* Of the last region, by index in the set. Noise can take a count of cycles below zero. */
+	int64_t counts[RAWPMC_MAX_SLOTS];
+	uint32_t disturbed; /* a context switch, a migration or an overflow fell inside it */
+
+	/* The rest is the library's. */
+	uint32_t fence;
+	const uintptr_t *gate; /* RDPMC is executed only while this word is not 0 */
+	const uint32_t *sequence;
+	uint32_t seen[2];
+	uintptr_t saved;
+	struct rawpmc_region_probe probes[RAWPMC_MAX_SLOTS + 1];
+	const struct rawpmc_reader *reader;
+	uint32_t nr_probes;
+	uint32_t by_rdpmc;
+	uint32_t armed_at;
+	int32_t failure;
+	uint32_t trials;
+	uint32_t good_trials;
+	uint64_t reserved[4];
+};
+
+/*
+ * Prepares a region for a set that is running on this thread, and measures the overhead. Bit n of
+ * events chooses event n; 0 chooses all.
+ *
+ * These three are macros too, which evaluate region more than once. Use the macros or the
+ * functions for all three, as their overheads differ.
+ */
+int rawpmc_region_init(struct rawpmc_region *region, struct rawpmc_set *set, uint32_t events,
+		       uint32_t fence, struct rawpmc_error *err);
+RAWPMC_EAGER void rawpmc_region_begin(struct rawpmc_region *region);
+
+/*
+ * Fills in counts and disturbed. -EAGAIN if a switch fell within the reads themselves, -EINVAL if
+ * the set was not running on this thread, or an error of rawpmc_read().
+ */
+RAWPMC_EAGER int rawpmc_region_end(struct rawpmc_region *region);
+
+/* All below serves the macros. The first two return 1 while they want another empty region. */
+int rawpmc_region_prepare(struct rawpmc_region *region, struct rawpmc_set *set, uint32_t events,
+			  uint32_t fence, struct rawpmc_error *err);
+int rawpmc_region_calibrate(struct rawpmc_region *region, int outcome, struct rawpmc_error *err);
+RAWPMC_EAGER void rawpmc_region_arm(struct rawpmc_region *region);
+RAWPMC_EAGER int rawpmc_region_finish(struct rawpmc_region *region);
+
+/*
+ * All that lies between a region's two readings is assembly, so its cost does not depend on the
+ * compiler. SI points to the region and DI to a probe.
+ */
+/* clang-format off */
+#ifdef __x86_64__
+#define RAWPMC_ASM_R  "%%r"
+#define RAWPMC_ASM_SI "rsi"
+#else
+#define RAWPMC_ASM_R  "%%e"
+#define RAWPMC_ASM_SI "esi"
+#endif
+#define RAWPMC_ASM_FIELD(name) "%c[" #name "](" RAWPMC_ASM_R "si)"
+
+#define RAWPMC_ASM_FENCE                                      \
+	"cmpl $1, " RAWPMC_ASM_FIELD(fence) "\n"              \
+	"jb 72f\n"                                            \
+	"je 73f\n"                                            \
+	"cmpl $2, " RAWPMC_ASM_FIELD(fence) "\n"              \
+	"je 71f\n"                                            \
+	"mov " RAWPMC_ASM_R "bx, " RAWPMC_ASM_FIELD(saved) "\n" \
+	"xor %%eax, %%eax\n"                                  \
+	"cpuid\n"                                             \
+	"mov " RAWPMC_ASM_FIELD(saved) ", " RAWPMC_ASM_R "bx\n" \
+	"jmp 73f\n"                                           \
+	"71: mfence\n"                                        \
+	"72: lfence\n"                                        \
+	"73:\n"
+
+#define RAWPMC_ASM_NOTE_SEQUENCE                                 \
+	"mov " RAWPMC_ASM_FIELD(sequence) ", " RAWPMC_ASM_R "ax\n" \
+	"mov (" RAWPMC_ASM_R "ax), %%eax\n"                      \
+	"mov %%eax, " RAWPMC_ASM_FIELD(seen) "\n"
+
+#define RAWPMC_ASM_READ                                        \
+	"lea " RAWPMC_ASM_FIELD(probes) ", " RAWPMC_ASM_R "di\n" \
+	"mov (" RAWPMC_ASM_R "di), " RAWPMC_ASM_R "cx\n"       \
+	"74: mov (" RAWPMC_ASM_R "cx), %%ecx\n"                \
+	"rdpmc\n"                                              \
+	"mov %%eax, %c[raw](" RAWPMC_ASM_R "di)\n"             \
+	"mov %%edx, 4+%c[raw](" RAWPMC_ASM_R "di)\n"           \
+	"add $%c[stride], " RAWPMC_ASM_R "di\n"                \
+	"mov (" RAWPMC_ASM_R "di), " RAWPMC_ASM_R "cx\n"       \
+	"test " RAWPMC_ASM_R "cx, " RAWPMC_ASM_R "cx\n"        \
+	"jnz 74b\n"
+
+#define RAWPMC_ASM_EDGE(region, edge, body)                                              \
+	__asm__ __volatile__(                                                            \
+		"lea {%[whole], %%" RAWPMC_ASM_SI "|" RAWPMC_ASM_SI ", %[whole]\n.att_syntax}\n" \
+		"mov " RAWPMC_ASM_FIELD(gate) ", " RAWPMC_ASM_R "ax\n"                   \
+		"mov (" RAWPMC_ASM_R "ax), " RAWPMC_ASM_R "ax\n"                         \
+		"test " RAWPMC_ASM_R "ax, " RAWPMC_ASM_R "ax\n"                          \
+		"jz 75f\n" body "75:\n{|.intel_syntax noprefix\n}"                       \
+		:                                                                        \
+		: [whole] "m"((region)->counts[0]),                                      \
+		  [fence] "i"(offsetof(struct rawpmc_region, fence)),                    \
+		  [gate] "i"(offsetof(struct rawpmc_region, gate)),                      \
+		  [sequence] "i"(offsetof(struct rawpmc_region, sequence)),              \
+		  [seen] "i"(offsetof(struct rawpmc_region, seen) + sizeof(uint32_t) * (edge)), \
+		  [saved] "i"(offsetof(struct rawpmc_region, saved)),                    \
+		  [probes] "i"(offsetof(struct rawpmc_region, probes)),                  \
+		  [raw] "i"(offsetof(struct rawpmc_region_probe, raw) + sizeof(uint64_t) * (edge)), \
+		  [stride] "i"(sizeof(struct rawpmc_region_probe))                       \
+		: "eax", "ecx", "edx", "esi", "edi", "cc", "memory")
+
+#define rawpmc_region_begin(region) __extension__({                                      \
+	rawpmc_region_arm(region);                                                       \
+	RAWPMC_ASM_EDGE(region, 0, RAWPMC_ASM_FENCE RAWPMC_ASM_READ                      \
+			RAWPMC_ASM_NOTE_SEQUENCE RAWPMC_ASM_FENCE);                      \
+})
+
+#define rawpmc_region_end(region) __extension__({                                        \
+	RAWPMC_ASM_EDGE(region, 1, RAWPMC_ASM_FENCE RAWPMC_ASM_NOTE_SEQUENCE RAWPMC_ASM_READ); \
+	rawpmc_region_finish(region);                                                    \
+})
+
+#define rawpmc_region_init(region, set, events, fence, err) __extension__({              \
+	struct rawpmc_error *rawpmc_err_ = (err);                                        \
+	int rawpmc_more_ = rawpmc_region_prepare(region, set, events, fence, rawpmc_err_); \
+	while (rawpmc_more_ > 0) {                                                       \
+		rawpmc_region_begin(region);                                             \
+		rawpmc_more_ = rawpmc_region_end(region);                                \
+		rawpmc_more_ = rawpmc_region_calibrate(region, rawpmc_more_, rawpmc_err_); \
+	}                                                                                \
+	rawpmc_more_;                                                                    \
+})
+/* clang-format on */
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
