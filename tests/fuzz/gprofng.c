@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
+#include <rawpmc/gprofng.h>
+
 #include "fuzz.h"
 
 #include <assert.h>
