@@ -249,7 +249,7 @@ int pmc_survey(struct pmc_context *context, struct rawpmc_ioc_survey *request)
 
 static int check_request(const struct pmc_context *context, const struct rawpmc_ioc_bind *request)
 {
-	u32 allowed = RAWPMC_TARGET_INHERIT | RAWPMC_TARGET_ON_EXEC;
+	u32 allowed = RAWPMC_FOLLOW_CHILDREN | RAWPMC_FOLLOW_FROM_EXEC;
 
 	if (context->revoked)
 		return RAWPMC_REFUSED_REVOKED;
@@ -260,7 +260,7 @@ static int check_request(const struct pmc_context *context, const struct rawpmc_
 	    (context->bound && request->target != context->target))
 		return RAWPMC_REFUSED_FLAGS;
 	if (context->rings && !(context->rings->flags & RAWPMC_RING_PER_CPU) &&
-	    (context->bound || (request->flags & RAWPMC_TARGET_INHERIT)))
+	    (context->bound || (request->flags & RAWPMC_FOLLOW_CHILDREN)))
 		return RAWPMC_REFUSED_FLAGS;
 	return RAWPMC_REFUSED_NOTHING;
 }
@@ -292,7 +292,7 @@ static int add_target(struct pmc_context *context, struct rawpmc_ioc_bind *reque
 		return err;
 
 	context->sole_thread =
-		context->bound || (request->flags & RAWPMC_TARGET_INHERIT) ? NULL : task;
+		context->bound || (request->flags & RAWPMC_FOLLOW_CHILDREN) ? NULL : task;
 	if (!context->bound) {
 		context->target = request->target;
 		context->first_id = task ? task_pid_nr_ns(task, context->pid_ns) : request->id;
@@ -317,7 +317,7 @@ int pmc_bind(struct pmc_context *context, struct rawpmc_ioc_bind *request)
 	instance = kzalloc(sizeof(*instance), GFP_KERNEL_ACCOUNT);
 	survey = kzalloc(sizeof(*survey), GFP_KERNEL);
 	err = instance && survey ? 0 : -ENOMEM;
-	if (!err && (request->flags & RAWPMC_TARGET_INHERIT))
+	if (!err && (request->flags & RAWPMC_FOLLOW_CHILDREN))
 		err = pmc_spares_fill();
 	if (!err)
 		err = get_target(context, request->target, request->id, context->config->flags,

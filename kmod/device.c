@@ -133,7 +133,10 @@ static int serve(struct pmc_context *context, unsigned int command, union reques
 	}
 	if (command != RAWPMC_IOC_HOLDER)
 		request->refusal = (struct rawpmc_refusal){
-			.slot = 0xff, .counter = RAWPMC_NO_COUNTER, .aux = RAWPMC_NO_AUX, .cpu = -1
+			.slot = RAWPMC_NO_SLOT,
+			.counter = RAWPMC_NO_COUNTER,
+			.aux = RAWPMC_NO_AUX,
+			.cpu = -1,
 		};
 	if (command == RAWPMC_IOC_CONFIGURE) {
 		config = pmc_config_new(context, &request->configure);
@@ -148,7 +151,10 @@ static int serve(struct pmc_context *context, unsigned int command, union reques
 	return err;
 }
 
-/* A newer caller's larger structure is accepted if the part that we do not know is zero. */
+/*
+ * A newer caller's larger structure is accepted if the part that we do not know is zero. When one
+ * grows, its size here stays the least that is accepted.
+ */
 static noinline long sized_ioctl(struct pmc_context *context, unsigned int command,
 				 u32 __user *argument)
 {

@@ -70,7 +70,7 @@ struct pmc_instance {
 	const struct pmc_program *loaded;
 	struct pmc_instance *next_loaded;
 	struct rawpmc_state *state; /* NULL unless this is the context's first thread */
-	u32 flags;		    /* RAWPMC_TARGET_INHERIT and _ON_EXEC */
+	u32 flags;		    /* RAWPMC_FOLLOW_* */
 	u32 overflowed_once;	    /* slots, for cascades */
 	u64 loaded_at;
 	atomic64_t ticks[RAWPMC_CORE_TYPES], produced, lost, throttled;

@@ -51,7 +51,7 @@ static void on_new_task(void *data, struct task_struct *child, CLONE_FLAGS_TYPE 
 		return;
 	raw_spin_lock(&pmc_targets_lock);
 	for_each_instance(instance, current) {
-		if (instance->flags & RAWPMC_TARGET_INHERIT)
+		if (instance->flags & RAWPMC_FOLLOW_CHILDREN)
 			inherit(instance, child);
 	}
 	raw_spin_unlock(&pmc_targets_lock);
@@ -70,11 +70,14 @@ static void on_exec(void *data, struct task_struct *task, pid_t old_pid, struct 
 	struct pmc_instance *instance;
 	unsigned long flags;
 
+	/* A bind that checked the old credentials held exec_update_lock, so it shows by now. */
+	if (hlist_empty(pmc_bucket(task)))
+		return;
 	raw_spin_lock(&pmc_targets_lock);
 	local_irq_save(flags);
 	pmc_switch_to(this_cpu_ptr(&pmc_cpus), NULL);
 	for_each_instance(instance, task) {
-		instance->flags &= ~RAWPMC_TARGET_ON_EXEC;
+		instance->flags &= ~RAWPMC_FOLLOW_FROM_EXEC;
 		if (!survives_exec(instance->context, bprm)) {
 			atomic_or(RAWPMC_GAP_SETUID_EXEC, &instance->context->gaps);
 			pmc_instance_remove(instance);

@@ -222,7 +222,7 @@ static __always_inline bool should_run(const struct pmc_instance *instance)
 {
 	/* Pairs with the release in pmc_set_running(): a running context has its config. */
 	return smp_load_acquire(&instance->context->running) &&
-	       !(instance->flags & RAWPMC_TARGET_ON_EXEC);
+	       !(instance->flags & RAWPMC_FOLLOW_FROM_EXEC);
 }
 
 void pmc_switch_to(struct pmc_cpu *cpu, struct task_struct *next)

@@ -4,11 +4,11 @@
 #define RAWPMC_REGISTERS_H
 
 enum rawpmc_family {
-	RAWPMC_FAMILY_NONE,
-	RAWPMC_FAMILY_INTEL, /* architectural perfmon */
-	RAWPMC_FAMILY_AMD,
-	RAWPMC_FAMILY_NETBURST,
-	RAWPMC_FAMILY_P6,
+	RAWPMC_FAMILY_NONE = 0,
+	RAWPMC_FAMILY_INTEL = 1, /* architectural perfmon */
+	RAWPMC_FAMILY_AMD = 2,
+	RAWPMC_FAMILY_NETBURST = 3,
+	RAWPMC_FAMILY_P6 = 4,
 };
 
 /* Index of a core type. A CPU that is not hybrid has only the first. */

@@ -4,7 +4,12 @@
  * SURVEY, CONFIGURE, RING (to sample), BIND, then START, STOP and READ.
  *
  * Each ioctl structure begins with its size and is the same in 32 and 64 bits. Unknown flags and
- * reserved fields must be zero.
+ * reserved fields must be zero. Fields are only ever appended: a module takes a larger structure
+ * whose unknown tail is zero, and else gives E2BIG. An unknown ioctl gives ENOTTY.
+ *
+ * RAWPMC_PROTOCOL changes only for a break, and INFO always begins with size and protocol. Callers
+ * ignore unknown RAWPMC_INFO_ bits, take an unknown gap or refusal for one all the same, and meet
+ * a new type of record only if they ask for it.
  */
 #ifndef RAWPMC_UAPI_H
 #define RAWPMC_UAPI_H
@@ -18,28 +23,28 @@
 #define RAWPMC_PROTOCOL 1
 
 enum rawpmc_refusal_reason {
-	RAWPMC_REFUSED_NOTHING,
-	RAWPMC_REFUSED_NO_PMU,	     /* ENODEV: none, or its registers are dead */
-	RAWPMC_REFUSED_PERF_BUSY,    /* EBUSY: perf or the NMI watchdog holds the PMU */
-	RAWPMC_REFUSED_EXCLUSIVE,    /* EBUSY: with holder */
-	RAWPMC_REFUSED_HELD,	     /* EBUSY: with counter or aux, and holder */
-	RAWPMC_REFUSED_REVOKED,	     /* ECANCELED: root took the PMU back */
-	RAWPMC_REFUSED_STATE,	     /* EINVAL: calls out of order */
-	RAWPMC_REFUSED_FLAGS,	     /* EINVAL: unknown or contradictory flags */
-	RAWPMC_REFUSED_COUNTER,	     /* EINVAL: absent, or named twice */
-	RAWPMC_REFUSED_CONTROL,	     /* EINVAL: reserved or module-owned bits */
-	RAWPMC_REFUSED_AUX,	     /* EINVAL: absent, or not wired to the counter */
-	RAWPMC_REFUSED_AUX_VALUE,    /* EINVAL: reserved bits, or two values for one register */
-	RAWPMC_REFUSED_PERIOD,	     /* EINVAL: below the floor, or too large */
-	RAWPMC_REFUSED_CASCADE,	     /* EINVAL: no source with a period, or needs the whole core */
-	RAWPMC_REFUSED_PIN_CONTROL,  /* EPERM: needs the module parameter allow_pin_control */
-	RAWPMC_REFUSED_KERNEL_MODE,  /* EACCES: needs CAP_PERFMON */
-	RAWPMC_REFUSED_SIBLING,	     /* EACCES: sees the sibling thread; needs CAP_PERFMON */
-	RAWPMC_REFUSED_PRIVILEGE,    /* EACCES: this target or flag needs CAP_PERFMON */
-	RAWPMC_REFUSED_LOCKDOWN,     /* EPERM: no kernel samples under lockdown */
-	RAWPMC_REFUSED_TARGET,	     /* ESRCH: no such thread; ENXIO: CPU absent or offline */
-	RAWPMC_REFUSED_RING_SIZE,    /* EINVAL: pages, watermark or depth */
-	RAWPMC_REFUSED_LOCKED_MEMORY /* ENOMEM: over RLIMIT_MEMLOCK */
+	RAWPMC_REFUSED_NOTHING = 0,
+	RAWPMC_REFUSED_NO_PMU = 1,     /* ENODEV: none, or its registers are dead */
+	RAWPMC_REFUSED_PERF_BUSY = 2,  /* EBUSY: perf or the NMI watchdog holds the PMU */
+	RAWPMC_REFUSED_EXCLUSIVE = 3,  /* EBUSY: with holder */
+	RAWPMC_REFUSED_HELD = 4,       /* EBUSY: with counter or aux, and holder */
+	RAWPMC_REFUSED_REVOKED = 5,    /* ECANCELED: root took the PMU back */
+	RAWPMC_REFUSED_STATE = 6,      /* EINVAL: calls out of order */
+	RAWPMC_REFUSED_FLAGS = 7,      /* EINVAL: unknown or contradictory flags */
+	RAWPMC_REFUSED_COUNTER = 8,    /* EINVAL: absent, or named twice */
+	RAWPMC_REFUSED_CONTROL = 9,    /* EINVAL: reserved or module-owned bits */
+	RAWPMC_REFUSED_AUX = 10,       /* EINVAL: absent, or not wired to the counter */
+	RAWPMC_REFUSED_AUX_VALUE = 11, /* EINVAL: reserved bits, or two values for one register */
+	RAWPMC_REFUSED_PERIOD = 12,    /* EINVAL: below the floor, or too large */
+	RAWPMC_REFUSED_CASCADE = 13,   /* EINVAL: no source with a period, or not the whole core */
+	RAWPMC_REFUSED_PIN_CONTROL = 14,   /* EPERM: needs the module parameter allow_pin_control */
+	RAWPMC_REFUSED_KERNEL_MODE = 15,   /* EACCES: needs CAP_PERFMON */
+	RAWPMC_REFUSED_SIBLING = 16,	   /* EACCES: sees the sibling thread; needs CAP_PERFMON */
+	RAWPMC_REFUSED_PRIVILEGE = 17,	   /* EACCES: this target or flag needs CAP_PERFMON */
+	RAWPMC_REFUSED_LOCKDOWN = 18,	   /* EPERM: no kernel samples under lockdown */
+	RAWPMC_REFUSED_TARGET = 19,	   /* ESRCH: no such thread; ENXIO: CPU absent or offline */
+	RAWPMC_REFUSED_RING_SIZE = 20,	   /* EINVAL: pages, watermark or depth */
+	RAWPMC_REFUSED_LOCKED_MEMORY = 21, /* ENOMEM: over RLIMIT_MEMLOCK */
 };
 
 /* A holder is the id of the process that opened the context, or one of these. */
@@ -47,10 +52,12 @@ enum rawpmc_refusal_reason {
 #define RAWPMC_HOLDER_FIRMWARE (-1) /* found enabled: firmware, or a tool that writes MSRs */
 #define RAWPMC_HOLDER_DEAD     (-2) /* does not keep what is written, or has an erratum */
 
+#define RAWPMC_NO_SLOT 0xff
+
 /* Follows the size in every set-up ioctl, and is filled in when that fails. */
 struct rawpmc_refusal {
 	__u8 reason;
-	__u8 slot;    /* 0xff: none */
+	__u8 slot;    /* or RAWPMC_NO_SLOT */
 	__u8 counter; /* or RAWPMC_NO_COUNTER */
 	__u8 aux;     /* or RAWPMC_NO_AUX */
 	__s32 holder;
@@ -153,8 +160,8 @@ struct rawpmc_ioc_ring {
 	__aligned_u64 map_size;
 };
 
-#define RAWPMC_TARGET_INHERIT 0x01 /* threads and processes that it starts count too */
-#define RAWPMC_TARGET_ON_EXEC 0x02 /* it counts only from its next exec (and once started) */
+#define RAWPMC_FOLLOW_CHILDREN	0x01 /* threads and processes that it starts count too */
+#define RAWPMC_FOLLOW_FROM_EXEC 0x02 /* it counts only from its next exec (and once started) */
 
 /* Call again to add targets of the same kind; EEXIST for one that the context already has. */
 struct rawpmc_ioc_bind {
@@ -166,7 +173,7 @@ struct rawpmc_ioc_bind {
 	__u32 reserved;
 };
 
-/* Why totals may be short or wrong. */
+/* Why totals may be short or wrong. The upper 16 bits are left to callers. */
 #define RAWPMC_GAP_CHILD_MISSED 0x01
 #define RAWPMC_GAP_CPU_AWAY	0x02 /* offline or suspended */
 #define RAWPMC_GAP_DISTURBED	0x04 /* someone else wrote our registers */

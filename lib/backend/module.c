@@ -198,8 +198,8 @@ static int attach(struct session *session, int32_t id, struct rawpmc_error *err)
 		.size = sizeof(request),
 		.target = counts_cpus(context) ? RAWPMC_TARGET_CPU : RAWPMC_TARGET_THREAD,
 		.id = id,
-		.flags = (flags & RAWPMC_BIND_INHERIT ? RAWPMC_TARGET_INHERIT : 0) |
-			 (flags & RAWPMC_BIND_ON_EXEC ? RAWPMC_TARGET_ON_EXEC : 0),
+		.flags = (flags & RAWPMC_BIND_INHERIT ? RAWPMC_FOLLOW_CHILDREN : 0) |
+			 (flags & RAWPMC_BIND_ON_EXEC ? RAWPMC_FOLLOW_FROM_EXEC : 0),
 	};
 
 	return set_up(context, RAWPMC_IOC_BIND, &request,

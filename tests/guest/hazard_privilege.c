@@ -83,7 +83,7 @@ static struct rawpmc_ioc_read count_exec(bool setuid)
 {
 	struct worker worker = worker_start(ALICE, ANY_CPU);
 	int fd = count_on(open_as(ALICE), 0, RAWPMC_TARGET_THREAD, worker.pid,
-			  RAWPMC_TARGET_ON_EXEC);
+			  RAWPMC_FOLLOW_FROM_EXEC);
 	int status;
 
 	device_start(fd);

@@ -39,7 +39,7 @@ Test(hazard_threads, an_exec_by_another_thread_than_the_leader_is_followed)
 {
 	struct worker worker = worker_start(ROOT, ANY_CPU);
 	int fd = count_on(device_open(), 0, RAWPMC_TARGET_THREAD, worker.pid,
-			  RAWPMC_TARGET_INHERIT | RAWPMC_TARGET_ON_EXEC);
+			  RAWPMC_FOLLOW_CHILDREN | RAWPMC_FOLLOW_FROM_EXEC);
 	struct rawpmc_ioc_read totals;
 
 	device_start(fd);

@@ -145,7 +145,7 @@ static __attribute__((noinline)) uint64_t surplus(int family, int own, unsigned 
 
 uint32_t reconcile_children(unsigned long flags, unsigned int count, void (*when_bound)(void))
 {
-	int family = count_on(device_open(), 0, RAWPMC_TARGET_THREAD, 0, RAWPMC_TARGET_INHERIT);
+	int family = count_on(device_open(), 0, RAWPMC_TARGET_THREAD, 0, RAWPMC_FOLLOW_CHILDREN);
 	int own = count_on(device_open(), 1, RAWPMC_TARGET_THREAD, 0, 0);
 	uint64_t overhead = surplus(family, own, flags, 0), counted;
 	struct rawpmc_ioc_read totals;

@@ -96,7 +96,7 @@ static bool do_configure(struct context *context)
 static bool do_bind(struct context *context)
 {
 	pid_t thread = one_in(2) ? 0 : shared->actors[random_below(ACTORS)];
-	uint32_t flags = one_in(2) ? RAWPMC_TARGET_INHERIT : random_below(4);
+	uint32_t flags = one_in(2) ? RAWPMC_FOLLOW_CHILDREN : random_below(4);
 	struct rawpmc_refusal refusal;
 
 	if (one_in(6))
@@ -104,7 +104,7 @@ static bool do_bind(struct context *context)
 					&refusal);
 	if (device_try_bind(context->fd, RAWPMC_TARGET_THREAD, thread, flags, &refusal))
 		return false;
-	context->counts_me |= !thread && !(flags & RAWPMC_TARGET_ON_EXEC);
+	context->counts_me |= !thread && !(flags & RAWPMC_FOLLOW_FROM_EXEC);
 	return true;
 }
 
