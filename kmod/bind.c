@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
 /* Gives a context its targets: who may watch a thread, and who else holds registers there. */
 #include <linux/cred.h>
-#include <linux/sched/coredump.h>
 #include <linux/sched/mm.h>
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
 
+#include "compat.h"
 #include "module.h"
 
 /* What ptrace asks of credentials; the kernel does not export its own test. */
@@ -36,7 +36,7 @@ static bool may_attach(const struct pmc_context *context, struct task_struct *ta
 		return false;
 	smp_rmb(); /* pairs with commit_creds(), which lowers dumpable before it changes ids */
 	task_lock(task);
-	allowed = task->mm && get_dumpable(task->mm) == SUID_DUMP_USER;
+	allowed = task->mm && is_dumpable(task);
 	task_unlock(task);
 	return allowed;
 }

@@ -5,6 +5,11 @@
 
 #include <linux/mm.h>
 #include <linux/mmu_context.h>
+#include <linux/sched/coredump.h>
+
+#ifdef HAVE_CPUID_API
+#include <asm/cpuid/api.h>
+#endif
 
 /* Without it, the hotplug callbacks in lease.c would run in the caller and not a kernel thread. */
 #ifndef CONFIG_SMP
@@ -32,6 +37,28 @@
 #define EXIT_PROBE_ARGUMENTS struct task_struct *task, bool group_dead
 #else
 #define EXIT_PROBE_ARGUMENTS struct task_struct *task
+#endif
+
+/* It used to be the default. */
+#ifndef HAVE_WQ_PERCPU
+#define WQ_PERCPU 0
+#endif
+
+/* Whether a task's own user may look inside it. It must have an mm, and keep it meanwhile. */
+#ifdef HAVE_EXEC_STATE
+#include <linux/sched/exec_state.h>
+
+/* The kernel does not export its own accessor. */
+static inline bool is_dumpable(struct task_struct *task)
+{
+	guard(rcu)();
+	return READ_ONCE(rcu_dereference(task->exec_state)->dumpable) == TASK_DUMPABLE_OWNER;
+}
+#else
+static inline bool is_dumpable(struct task_struct *task)
+{
+	return get_dumpable(task->mm) == SUID_DUMP_USER;
+}
 #endif
 
 #endif

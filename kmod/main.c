@@ -5,6 +5,7 @@
 #include <linux/module.h>
 #include <linux/tracepoint.h>
 
+#include "compat.h"
 #include "hardware.h"
 #include "module.h"
 

@@ -107,7 +107,7 @@ int pmc_rdpmc_init(void)
 
 	for_each_possible_cpu(cpu)
 		INIT_WORK(per_cpu_ptr(&forget_works, cpu), forget_mm);
-	queue = alloc_workqueue("rawpmc", WQ_HIGHPRI | WQ_MEM_RECLAIM, 0);
+	queue = alloc_workqueue("rawpmc", WQ_PERCPU | WQ_HIGHPRI | WQ_MEM_RECLAIM, 0);
 	return queue ? 0 : -ENOMEM;
 }
 

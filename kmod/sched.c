@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
 /* Follows threads through switch, fork, exec and exit, by the scheduler's tracepoints. */
 #include <linux/binfmts.h>
-#include <linux/sched/coredump.h>
+#include <linux/mm_types.h> /* trace/events/sched.h needs it and may not include it */
 #include <trace/events/sched.h>
 #include <trace/events/task.h>
 
@@ -59,7 +59,7 @@ static void on_new_task(void *data, struct task_struct *child, CLONE_FLAGS_TYPE 
 
 static bool survives_exec(const struct pmc_context *context, const struct linux_binprm *bprm)
 {
-	if (get_dumpable(current->mm) != SUID_DUMP_USER)
+	if (!is_dumpable(current))
 		return false;
 	return context->privileged || (!bprm->secureexec && pmc_may_monitor(context, current));
 }

@@ -47,30 +47,3 @@ once() {
 		mv "$path.draft" "$path"
 	) 9>"$cache/locks/$lock"
 }
-
-# private_apt NAME TYPE ARCH: fetches lists of the machine's own Debian sources into the cache,
-# and sets apt_options to use them. This needs no root and changes nothing on the system.
-private_apt() {
-	local dir=$cache/apt/$1 type=$2 arch=$3 uri suite
-
-	command -v apt-get >/dev/null ||
-		die "no apt here: set QEMU_TARBALL, and give --kernel a folder (see docs/lab.md)"
-	mkdir -p "$dir/lists/partial" "$dir/parts"
-	# shellcheck disable=SC2016 # apt expands these fields
-	apt-get indextargets --no-release-info --format '$(REPO_URI) $(RELEASE)' 'Component: main' |
-		sort -u | while read -r uri suite; do
-		case $suite in bookworm | bookworm-updates | bookworm-security)
-			echo "$type [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg]" \
-				"$uri $suite main"
-			;;
-		esac
-	done >"$dir/sources.list"
-	[[ -s $dir/sources.list ]] ||
-		die "apt has no Debian 12 source: set QEMU_TARBALL, and give --kernel a folder" \
-			"(see docs/lab.md)"
-	apt_options=(-o "Dir::Etc::SourceList=$dir/sources.list" -o "Dir::Etc::SourceParts=$dir/parts"
-		-o "Dir::State::Lists=$dir/lists" -o "Dir::Cache=$dir" -o Dir::State::Status=/dev/null
-		-o "APT::Architecture=$arch" -o "APT::Architectures=$arch" -o Acquire::Languages=none
-		-o Acquire::Retries=3)
-	quietly apt-get "${apt_options[@]}" update
-}

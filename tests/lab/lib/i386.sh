@@ -14,25 +14,16 @@ EOF
 }
 
 fetch_i386_root() {
-	local root=$1 archives=$cache/apt/i386/archives package link
-	shift
+	local root=$1 link
 
 	say "fetching Debian's i386 packages"
 	private_apt i386 deb i386
-	rm -rf "$archives"
-	mkdir -p "$root" "$archives/partial"
-	quietly apt-get "${apt_options[@]}" -o Debug::NoLocking=1 install -y --download-only \
-		--no-install-recommends "$@"
-	for package in "$archives"/*.deb; do
-		dpkg-deb -x "$package" "$root"
-	done
-	rm -r "$archives"
+	unpack_root "$@"
 	# The linker must not follow these out of the tree.
 	find "$root" -type l -lname '/*' -name '*.so*' | while read -r link; do
 		ln -sfnr "$root$(readlink "$link")" "$link"
 	done
 	# What the packages' own scripts would have set up.
-	ln -s mawk "$root/usr/bin/awk"
 	cp "$root/usr/share/base-passwd/passwd.master" "$root/etc/passwd"
 	cp "$root/usr/share/base-passwd/group.master" "$root/etc/group"
 	write_compiler "${root%.draft}" >"$root/cc"
@@ -43,8 +34,7 @@ fetch_i386_root() {
 need_i386_root() {
 	local packages
 
-	mapfile -t packages < <(awk '$1 == "i386" { for (i = 2; i <= NF; i++) print $i }' \
-		"$checkout/scripts/packages")
+	mapfile -t packages < <(packages_of i386)
 	i386_root=$cache/i386/$(cat - "${BASH_SOURCE[0]}" <<<"${packages[*]}" | digest)
 	once "$i386_root" kernels fetch_i386_root "${packages[@]}"
 }
