@@ -4,4 +4,4 @@
 $(BUILD)/fuzz/perf_data: PROJECT_CPPFLAGS += -Itools
 $(BUILD)/fuzz/perf_data: LIB_LIBS += $(TOOL_LIBS)
 $(BUILD)/fuzz/perf_data: $(patsubst %.c,$(BUILD)/fuzz/obj/%.o,$(call sources,tools/profile) \
-	$(addprefix tools/,alloc.c table.c text.c tool.c))
+	$(addprefix tools/,alloc.c table.c text.c to_json.c tool.c))

@@ -9,7 +9,7 @@ void *must(void *allocated)
 {
 	if (!allocated) {
 		complain("out of memory");
-		exit(STATUS_OWN_FAILURE);
+		exit(failure_status);
 	}
 	return allocated;
 }

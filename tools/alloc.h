@@ -5,6 +5,8 @@
 
 #include <stdlib.h>
 
+#define PAGE_BYTES 4096
+
 void *must(void *allocated) __attribute__((returns_nonnull));
 void *zeroed(size_t count, size_t size) __attribute__((returns_nonnull));
 char *formatted(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));

@@ -1,18 +1,16 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
 /* rawpmc bench: counts events for one execution of a snippet, and takes nanoBench's options. */
-#include <math.h>
 #include <signal.h>
 #include <string.h>
 
 #include "bench/bench.h"
-#include "text.h"
 
 #define DEFAULT_EVENTS "instructions,cycles"
 #define FIXED_EVENTS   "instructions,cycles,ref-cycles"
 #define MAX_RUNS       1000000
 
 enum {
-	OPTION_ASM = 256, /* and the next few, by part */
+	OPTION_ASM = OWN_OPTIONS, /* and the next few, by part */
 	OPTION_CODE = OPTION_ASM + PARTS,
 	OPTION_AGGREGATE = OPTION_CODE + PARTS,
 	OPTION_ATT = OPTION_AGGREGATE + AGGREGATE_MAXIMUM + 1,
@@ -27,50 +25,69 @@ enum {
 	OPTION_NO_MEM,
 	OPTION_FIXED_COUNTERS,
 	OPTION_TIMEOUT,
+	OPTION_USER,
+	OPTION_KERNEL,
+	OPTION_DRAIN,
+	OPTION_RANGE,
+	OPTION_DEBUG,
+	OPTION_MSR_CONFIG,
 };
 
-static const struct option names[] = {
-	/* These two groups are in the order of enum part. */
-	{ "asm-one-time-init", required_argument, NULL, OPTION_ASM + PART_ONE_TIME_INIT },
-	{ "asm-init", required_argument, NULL, OPTION_ASM + PART_INIT },
-	{ "asm-late-init", required_argument, NULL, OPTION_ASM + PART_LATE_INIT },
-	{ "asm", required_argument, NULL, OPTION_ASM + PART_SNIPPET },
-	{ "code-one-time-init", required_argument, NULL, OPTION_CODE + PART_ONE_TIME_INIT },
-	{ "code-init", required_argument, NULL, OPTION_CODE + PART_INIT },
-	{ "code-late-init", required_argument, NULL, OPTION_CODE + PART_LATE_INIT },
-	{ "code", required_argument, NULL, OPTION_CODE + PART_SNIPPET },
-	{ "att", no_argument, NULL, OPTION_ATT },
-	{ "unroll-count", required_argument, NULL, OPTION_UNROLL },
-	{ "loop-count", required_argument, NULL, OPTION_LOOPS },
-	{ "n-measurements", required_argument, NULL, OPTION_MEASUREMENTS },
-	{ "warm-up-count", required_argument, NULL, OPTION_WARM_UPS },
-	{ "initial-warm-up-count", required_argument, NULL, OPTION_INITIAL_WARM_UPS },
-	{ "alignment-offset", required_argument, NULL, OPTION_ALIGNMENT },
-	{ "avg", no_argument, NULL, OPTION_AGGREGATE + AGGREGATE_MEAN },
-	{ "median", no_argument, NULL, OPTION_AGGREGATE + AGGREGATE_MEDIAN },
-	{ "min", no_argument, NULL, OPTION_AGGREGATE + AGGREGATE_MINIMUM },
-	{ "max", no_argument, NULL, OPTION_AGGREGATE + AGGREGATE_MAXIMUM },
-	{ "basic-mode", no_argument, NULL, OPTION_BASIC_MODE },
-	{ "no-normalization", no_argument, NULL, OPTION_RAW_TOTALS },
-	{ "no-mem", no_argument, NULL, OPTION_NO_MEM },
-	{ "fixed-counters", no_argument, NULL, OPTION_FIXED_COUNTERS },
-	{ "timeout", required_argument, NULL, OPTION_TIMEOUT },
-	{ "cpu", required_argument, NULL, 'C' },
-	{ "verbose", no_argument, NULL, 'v' },
-	{ "json", no_argument, NULL, 'j' },
-	{ "backend", required_argument, NULL, OPTION_BACKEND },
-	{ "pause-watchdog", no_argument, NULL, OPTION_PAUSE_WATCHDOG },
-	{ "exclusive", no_argument, NULL, OPTION_EXCLUSIVE },
-	{ "busy", required_argument, NULL, OPTION_BUSY },
-	EVENT_LONG_OPTIONS,
-	LAST_OPTIONS,
+static const struct flag flags[] = {
+	HEADING("Events (default: " DEFAULT_EVENTS ")"),
+	EVENT_FLAGS,
+	{ OPTION_FIXED_COUNTERS, "fixed-counters", NULL, "the events " FIXED_EVENTS },
+	{ OPTION_USER, "usr", "0|1",
+	  "whether events with no modifier count user mode (default: 1)" },
+	{ OPTION_KERNEL, "os", "0|1", "and kernel mode (default: 0)" },
+	HEADING("Code"),
+	{ OPTION_ASM + PART_SNIPPET, "asm", "TEXT",
+	  "the snippet; |n is an n-byte NOP, and n*|x| repeats x" },
+	{ OPTION_ASM + PART_INIT, "asm-init", "TEXT", "runs before the copies, in each run" },
+	{ OPTION_ASM + PART_LATE_INIT, "asm-late-init", "TEXT", "runs after that" },
+	{ OPTION_ASM + PART_ONE_TIME_INIT, "asm-one-time-init", "TEXT", "runs once, before all" },
+	{ OPTION_ATT, "att", NULL, "AT&T syntax, not Intel's" },
+	{ OPTION_CODE + PART_SNIPPET, "code", "FILE", "machine code instead of --asm" },
+	{ OPTION_CODE + PART_INIT, "code-init", "FILE", "likewise" },
+	{ OPTION_CODE + PART_LATE_INIT, "code-late-init", "FILE", "likewise" },
+	{ OPTION_CODE + PART_ONE_TIME_INIT, "code-one-time-init", "FILE", "likewise" },
+	HEADING("Method"),
+	{ OPTION_UNROLL, "unroll-count", "U", "compare U copies with 2U (default: 1000)" },
+	{ OPTION_BASIC_MODE, "basic-mode", NULL, "compare none with U instead" },
+	{ OPTION_LOOPS, "loop-count", "N", "go round the copies N times, counting in R15" },
+	{ OPTION_MEASUREMENTS, "n-measurements", "N", "runs of each length (default: 10)" },
+	{ OPTION_WARM_UPS, "warm-up-count", "N", "runs before those (default: 5)" },
+	{ OPTION_INITIAL_WARM_UPS, "initial-warm-up-count", "N", "runs before all others" },
+	{ OPTION_ALIGNMENT, "alignment-offset", "N", "of the first copy from a 64-byte boundary" },
+	{ OPTION_DRAIN, "df", NULL, "drain the front end before the copies" },
+	{ OPTION_NO_MEM, "no-mem", NULL, "no effect: for nanoBench's scripts" },
+	{ 'C', "cpu", "N", "run on this CPU" },
+	{ OPTION_TIMEOUT, "timeout", "SECONDS",
+	  "for the runs of one length (default: 10; 0: none)" },
+	SHARING_FLAGS,
+	HEADING("Output"),
+	{ OPTION_AGGREGATE + AGGREGATE_MEAN, "avg", NULL,
+	  "use the mean of the middle 3/5 of the runs (default)" },
+	{ OPTION_AGGREGATE + AGGREGATE_MEDIAN, "median", NULL, "or their median" },
+	{ OPTION_AGGREGATE + AGGREGATE_MINIMUM, "min", NULL, "or the least" },
+	{ OPTION_AGGREGATE + AGGREGATE_MAXIMUM, "max", NULL, "or the most" },
+	{ OPTION_RAW_TOTALS, "no-normalization", NULL,
+	  "do not divide by the number of executions" },
+	{ OPTION_RANGE, "range", NULL, "add the least and the most that the runs allow" },
+	{ 'v', "verbose", NULL, "show the spread of the runs of each length" },
+	JSON_FLAG,
+	{ OPTION_DEBUG, "debug", NULL, NULL },
+	{ OPTION_MSR_CONFIG, "msr-config", "FILE", NULL },
+	LAST_FLAGS,
 };
 
 struct request {
 	struct bench bench;
+	struct event_args events;
 	const char *texts[PARTS], *paths[PARTS];
 	ARRAY(char *) respelt;
-	bool att, json;
+	uint64_t user, kernel;
+	bool att, range, json;
 };
 
 /* nanoBench's -unroll_count, or its -unroll, becomes --unroll-count. Otherwise NULL. */
@@ -78,36 +95,48 @@ static char *respell(const char *word)
 {
 	const char *name = word + strspn(word, "-");
 	size_t length = strcspn(name, "=");
+	bool is_short = false, is_long = false;
 	char *respelt;
 
-	if (name == word || length < 2)
+	if (name == word || !length)
 		return NULL;
 	respelt = formatted("--%s", name);
 	for (char *c = respelt; c < respelt + 2 + length; c++)
 		if (*c == '_')
 			*c = '-';
-	for (const struct option *option = names; option->name; option++)
-		if (!strncmp(option->name, respelt + 2, length))
-			return respelt;
-	if (name == word + 1 && strchr("eCvjh", *name)) {
-		free(respelt);
-		return NULL;
+	for (size_t i = 0; i < sizeof(flags) / sizeof(flags[0]); i++) {
+		is_short |= name == word + 1 && has_letter(&flags[i]) && flags[i].id == *name;
+		is_long |= flags[i].name && !strncmp(flags[i].name, respelt + 2, length);
 	}
-	return respelt;
+	if (!is_short || (is_long && length > 1))
+		return respelt;
+	free(respelt);
+	return NULL;
+}
+
+static const char *name_of(int option)
+{
+	return find_flag(&bench_command, option)->name;
 }
 
 static int take_part(struct request *request, enum part part, const char **source)
 {
 	if (request->texts[part] || request->paths[part])
-		return bad_input("give only one of --%s and --%s, once", names[part].name,
-				 names[PARTS + part].name);
+		return bad_input("give only one of --%s and --%s, once", name_of(OPTION_ASM + part),
+				 name_of(OPTION_CODE + part));
 	source[part] = optarg;
 	return STATUS_OK;
 }
 
-static int take_number(struct bench *bench, int option)
+static int take_number(struct request *request, int option)
 {
+	struct bench *bench = &request->bench;
+
 	switch (option) {
+	case OPTION_USER:
+		return parse_number("--usr", optarg, 0, 1, &request->user);
+	case OPTION_KERNEL:
+		return parse_number("--os", optarg, 0, 1, &request->kernel);
 	case OPTION_UNROLL:
 		return parse_number("--unroll-count", optarg, 1, MAX_CODE_BYTES, &bench->unroll);
 	case OPTION_LOOPS:
@@ -127,35 +156,55 @@ static int take_number(struct bench *bench, int option)
 		bench->on_cpu = true;
 		return parse_number("--cpu", optarg, 0, UINT16_MAX, &bench->cpu);
 	default:
-		return measure_take_option(&bench->measure, option);
+		return STATUS_BAD_INPUT;
+	}
+}
+
+/* Says whether the option was one that needs no check. */
+static bool take_switch(struct request *request, int option)
+{
+	struct bench *bench = &request->bench;
+
+	switch (option) {
+	case OPTION_AGGREGATE ... OPTION_AGGREGATE + AGGREGATE_MAXIMUM:
+		bench->aggregate = option - OPTION_AGGREGATE;
+		return true;
+	case OPTION_ATT:
+		return request->att = true;
+	case OPTION_BASIC_MODE:
+		return bench->basic_mode = true;
+	case OPTION_DRAIN:
+		return bench->drain_front_end = true;
+	case OPTION_RAW_TOTALS:
+		return bench->raw_totals = true;
+	case OPTION_RANGE:
+		return request->range = true;
+	case 'v':
+		return bench->verbose = true;
+	case 'j':
+		return request->json = true;
+	case OPTION_NO_MEM: /* nothing of ours runs between the copies anyway */
+		return true;
+	case OPTION_FIXED_COUNTERS:
+		return event_args_take(&request->events, 'e', FIXED_EVENTS);
+	default:
+		return event_args_take(&request->events, option, optarg) ||
+		       pmu_args_take(&bench->pmu, option, optarg);
 	}
 }
 
 static int take_option(struct request *request, int option)
 {
-	struct bench *bench = &request->bench;
-
 	if (option >= OPTION_ASM && option < OPTION_CODE)
 		return take_part(request, option - OPTION_ASM, request->texts);
 	if (option >= OPTION_CODE && option < OPTION_AGGREGATE)
 		return take_part(request, option - OPTION_CODE, request->paths);
-	if (option >= OPTION_AGGREGATE && option < OPTION_ATT)
-		bench->aggregate = option - OPTION_AGGREGATE;
-	else if (option == OPTION_ATT)
-		request->att = true;
-	else if (option == OPTION_BASIC_MODE)
-		bench->basic_mode = true;
-	else if (option == OPTION_RAW_TOTALS)
-		bench->raw_totals = true;
-	else if (option == OPTION_FIXED_COUNTERS)
-		event_args_take(&bench->measure.events, 'e', FIXED_EVENTS);
-	else if (option == 'v')
-		bench->verbose = true;
-	else if (option == 'j')
-		request->json = true;
-	else if (option != OPTION_NO_MEM) /* nothing of ours runs between the copies anyway */
-		return take_number(bench, option);
-	return STATUS_OK;
+	if (option == OPTION_DEBUG)
+		return bad_input("nanoBench's -debug is not supported: rawpmc starts no debugger");
+	if (option == OPTION_MSR_CONFIG)
+		return bad_input(
+			"nanoBench's -msr_config is not supported: rawpmc has core counters only");
+	return take_switch(request, option) ? STATUS_OK : take_number(request, option);
 }
 
 static int parse_arguments(struct request *request, int argc, char **argv)
@@ -168,8 +217,7 @@ static int parse_arguments(struct request *request, int argc, char **argv)
 			argv[optind] = respelt;
 			APPEND(request->respelt, respelt);
 		}
-		option = next_option(&bench_command, argc, argv, "+" EVENT_SHORT_OPTIONS "C:vj",
-				     names);
+		option = next_option(&bench_command, argc, argv);
 		if (option == OPTIONS_DONE)
 			break;
 		if (take_option(request, option))
@@ -181,6 +229,10 @@ static int parse_arguments(struct request *request, int argc, char **argv)
 			argv[optind]);
 	if (!request->texts[PART_SNIPPET] && !request->paths[PART_SNIPPET])
 		return bad_input("nothing to measure: give --asm TEXT or --code FILE");
+	if (!request->user && !request->kernel)
+		return bad_input("with --usr 0 and --os 0, nothing would be counted");
+	request->events.modes =
+		(request->user ? RAWPMC_MODE_USER : 0) | (request->kernel ? RAWPMC_MODE_KERNEL : 0);
 	return STATUS_OK;
 }
 
@@ -190,7 +242,7 @@ static int make_code(struct request *request)
 	int status = STATUS_OK;
 
 	for (int part = 0; !status && part < PARTS; part++) {
-		char *option = formatted("--%s", names[part].name);
+		char *option = formatted("--%s", name_of(OPTION_ASM + part));
 
 		if (request->texts[part])
 			status = assemble(option, request->texts[part], request->att,
@@ -202,82 +254,47 @@ static int make_code(struct request *request)
 	return status;
 }
 
-static int make_plan(struct bench *bench)
+static int make_plan(struct request *request)
 {
-	struct rawpmc_plan_options options = {
-		.size = sizeof(options), .flags = RAWPMC_PLAN_PASSES | RAWPMC_PLAN_COUNT_ONLY
-	};
-	struct measure *measure = &bench->measure;
+	struct bench *bench = &request->bench;
 	struct rawpmc_error err;
 	int status;
 
-	if (!event_args_has_events(&measure->events))
-		event_args_take(&measure->events, 'e', DEFAULT_EVENTS);
-	status = event_args_build(&measure->events, NULL, NULL, &bench->set)
-			 ?: measure_parse_busy(measure, rawpmc_set_get_pmu(bench->set));
+	if (!event_args_has_events(&request->events))
+		event_args_take(&request->events, 'e', DEFAULT_EVENTS);
+	status = event_args_build(&request->events, NULL, &bench->set)
+			 ?: pmu_args_parse_busy(&bench->pmu, rawpmc_set_get_pmu(bench->set));
 	if (status)
 		return status;
-	options.busy_counters = measure->busy_counters;
-	options.busy_aux = measure->busy_aux;
-	if (rawpmc_set_plan(bench->set, &options, &err))
+	if (pmu_args_plan(&bench->pmu, bench->set, RAWPMC_PLAN_PASSES | RAWPMC_PLAN_COUNT_ONLY,
+			  &err))
 		return library_error(&err);
 	event_args_warn(bench->set);
-	return STATUS_OK;
-}
-
-static int print_figures(const struct request *request, const struct figures *figures)
-{
-	struct rawpmc_event_info event = { .size = sizeof(event) };
-	const struct rawpmc_set *set = request->bench.set;
-	json_t *events = request->json ? json_array() : NULL;
-
-	for (size_t i = 0; !rawpmc_set_get_event(set, i, &event); i++) {
-		double value = figures->values[i];
-		char *label = printable(event.label);
-
-		if (events)
-			json_array_append_new(events,
-					      json_pack("{so sf}", "name", json_text(event.name),
-							"value", value));
-		else
-			printf("%s: %.2f\n", label,
-			       fabs(value) < 0.005 ? 0 : value); /* never -0.00 */
-		free(label);
-	}
-	if (!events)
-		return STATUS_OK;
-	return print_json(stdout,
-			  json_pack("{ss sI so}", "backend", figures->backend, "passes",
-				    (json_int_t)rawpmc_set_nr_passes(set), "events", events));
-}
-
-static int pause_watchdog(struct measure *measure)
-{
-	struct rawpmc_error err;
-
-	if (measure->pause_watchdog && rawpmc_watchdog_pause(&measure->watchdog, &err))
-		return library_error(&err);
 	return STATUS_OK;
 }
 
 static int run_bench(int argc, char **argv)
 {
 	struct request request = {
-		.bench = { .unroll = 1000, .measurements = 10, .warm_ups = 5, .timeout = 10 }
+		.bench = { .unroll = 1000, .measurements = 10, .warm_ups = 5, .timeout = 10 },
+		.user = 1,
 	};
 	struct bench *bench = &request.bench;
 	const struct figures *figures = NULL;
 	int status;
 
 	signal(SIGCHLD, SIG_DFL); /* if it came to us ignored, no child could be waited for */
-	status = parse_arguments(&request, argc, argv) ?: make_code(&request) ?: make_plan(bench);
+	status = parse_arguments(&request, argc, argv) ?: make_code(&request) ?: make_plan(&request);
 	if (!status)
-		status = pause_watchdog(&bench->measure) ?: bench_run(bench, &figures);
-	if (!status)
-		status = print_figures(&request, figures);
+		status = pmu_args_pause_watchdog(&bench->pmu) ?: bench_run(bench, &figures);
+	if (!status && request.json)
+		print_json(stdout, figures_as_json(bench->set, figures));
+	else if (!status)
+		print_figures(bench->set, figures, request.range);
 
 	rawpmc_set_free(bench->set);
-	measure_end(&bench->measure);
+	pmu_args_free(&bench->pmu);
+	event_args_free(&request.events);
 	for (int part = 0; part < PARTS; part++)
 		free(bench->parts[part].bytes);
 	for (size_t i = 0; i < request.respelt.count; i++)
@@ -290,30 +307,8 @@ const struct subcommand bench_command = {
 	.name = "bench",
 	.summary = "Count events for one execution of a few instructions",
 	.arguments = "[EVENTS] --asm TEXT | --code FILE [OPTION...]",
-	.options = EVENT_OPTIONS_HELP
-	"      --fixed-counters    the events " FIXED_EVENTS "\n"
-	"      --asm TEXT          the snippet; |n is an n-byte NOP, and n*|x| repeats x\n"
-	"      --asm-init TEXT     runs before the copies, in each run; then --asm-late-init\n"
-	"      --asm-one-time-init TEXT  runs once, before all\n"
-	"      --code FILE         machine code instead; likewise --code-init and so on\n"
-	"      --att               AT&T syntax, not Intel's\n"
-	"      --unroll-count U    compare U copies with 2U (default 1000)\n"
-	"      --basic-mode        compare none with U instead\n"
-	"      --loop-count N      go round the copies N times, counting in R15\n"
-	"      --n-measurements N  runs of each length (default 10)\n"
-	"      --warm-up-count N   runs before those (default 5)\n"
-	"      --initial-warm-up-count N  runs before all others\n"
-	"      --alignment-offset N  of the first copy from a 64-byte boundary\n"
-	"      --avg, --median, --min, --max  of the runs (default: mean of the middle 3/5)\n"
-	"      --no-normalization  do not divide by the number of executions\n"
-	"  -C, --cpu N             run on this CPU\n"
-	"      --timeout SECONDS   for the runs of one length (default 10; 0: none)\n"
-	"      --backend NAME      module or perf (default: $RAWPMC_BACKEND, or the best)\n"
-	"      --pause-watchdog    turn the NMI watchdog off meanwhile\n"
-	"      --exclusive         let nobody else use the PMU meanwhile\n"
-	"      --busy REG,...      leave these counters and ESCRs alone\n"
-	"  -v, --verbose           show the spread of the runs\n"
-	"  -j, --json              print one JSON object\n",
+	.flags = flags,
 	.example = "rawpmc bench --asm 'imul rax, rax'",
+	.in_order = true,
 	.run = run_bench,
 };

@@ -2,18 +2,22 @@
 /* rawpmc info: the CPU, its PMU, and what can count here and now. */
 #include <string.h>
 
+#include "event_text.h"
 #include "holders.h"
+#include "subcommand.h"
 
 #define LABEL		 "%-12s"
 #define GENERAL_COUNTERS ((1ULL << RAWPMC_FIXED(0)) - 1)
 #define ESCRS		 ((1ULL << RAWPMC_ESCRS) - 1)
 
-struct flag_name {
-	uint32_t flag;
+static const struct flag flags[] = { HEADING("Options"), JSON_FLAG, LAST_FLAGS };
+
+struct bit_name {
+	uint32_t bit;
 	const char *name;
 };
 
-static const struct flag_name features[] = {
+static const struct bit_name features[] = {
 	{ RAWPMC_PMU_HYBRID, "hybrid" },
 	{ RAWPMC_PMU_SMT, "smt" },
 	{ RAWPMC_PMU_SHARED_CORE, "siblings-share-registers" },
@@ -24,7 +28,7 @@ static const struct flag_name features[] = {
 	{ 0, NULL },
 };
 
-static const struct flag_name abilities[] = {
+static const struct bit_name abilities[] = {
 	{ RAWPMC_CAN_COUNT_THREADS, "threads" },
 	{ RAWPMC_CAN_COUNT_CPUS, "cpus" },
 	{ RAWPMC_CAN_RDPMC, "rdpmc" },
@@ -34,12 +38,12 @@ static const struct flag_name abilities[] = {
 	{ 0, NULL },
 };
 
-static json_t *flag_names(const struct flag_name *names, uint32_t flags)
+static json_t *bit_names(const struct bit_name *names, uint32_t bits)
 {
 	json_t *list = json_array();
 
 	for (; names->name; names++) {
-		if (flags & names->flag)
+		if (bits & names->bit)
 			json_array_append_new(list, json_string(names->name));
 	}
 	return list;
@@ -62,15 +66,12 @@ static json_t *describe_core_types(const struct rawpmc_pmu_info *info)
 
 		json_array_append_new(
 			list,
-			json_pack("{ss* si si si ss ss}", "type",
-				  !hybrid			    ? NULL
-				  : type == RAWPMC_CORE_PERFORMANCE ? "performance"
-								    : "efficient",
+			json_pack("{ss* si si si so so}", "type", hybrid ? core_names[type] : NULL,
 				  "general", __builtin_popcountll(counters & GENERAL_COUNTERS),
 				  "fixed", __builtin_popcountll(counters & ~GENERAL_COUNTERS),
 				  "escrs", __builtin_popcountll(info->aux[type] & ESCRS),
-				  "counters", register_list(counters, 0).text, "extra_registers",
-				  register_list(0, info->aux[type] & ~ESCRS).text));
+				  "counters", json_registers(counters, 0), "extra_registers",
+				  json_registers(0, info->aux[type] & ~ESCRS)));
 	}
 	return list;
 }
@@ -88,7 +89,7 @@ static json_t *describe_backends(void)
 			list, json_pack("{ss ss sb so* so}", "name", backend.name, "summary",
 					backend.summary, "usable", usable, "reason",
 					usable ? NULL : json_text(err.message), "abilities",
-					flag_names(abilities, backend.abilities)));
+					bit_names(abilities, backend.abilities)));
 	}
 	return list;
 }
@@ -105,7 +106,7 @@ static json_t *describe(const struct rawpmc_pmu *pmu, const struct rawpmc_pmu_in
 		info->cpu_family, "model", info->cpu_model, "stepping", info->cpu_stepping, "pmu",
 		"family", info->family_name, "version", info->version, "general_width",
 		info->general_width, "fixed_width", info->fixed_width, "cores",
-		describe_core_types(info), "features", flag_names(features, info->flags), "presets",
+		describe_core_types(info), "features", bit_names(features, info->flags), "presets",
 		presets, "manual", info->manual, "backends", describe_backends()));
 }
 
@@ -131,6 +132,8 @@ static void print_words(const json_t *words)
 
 static void print_core(const json_t *core, const struct rawpmc_pmu_info *info)
 {
+	const json_t *extra = json_object_get(core, "extra_registers");
+
 	printf(LABEL "%d general of %u bits", "Counters", number_of(core, "general"),
 	       info->general_width);
 	if (number_of(core, "fixed"))
@@ -138,10 +141,12 @@ static void print_core(const json_t *core, const struct rawpmc_pmu_info *info)
 	if (number_of(core, "escrs"))
 		printf(", fed by %d ESCRs", number_of(core, "escrs"));
 	if (*text_of(core, "type"))
-		printf(" on %s cores", text_of(core, "type"));
+		printf(" on %s", text_of(core, "type"));
 	putchar('\n');
-	if (*text_of(core, "extra_registers"))
-		printf(LABEL "%s\n", "Extra MSRs", text_of(core, "extra_registers"));
+	if (json_array_size(extra)) {
+		printf(LABEL, "Extra MSRs");
+		print_words(extra);
+	}
 }
 
 static void print_pmu(const json_t *pmu, const struct rawpmc_pmu_info *info)
@@ -232,13 +237,12 @@ static int show(const struct rawpmc_pmu *pmu, bool json)
 
 static int run_info(int argc, char **argv)
 {
-	static const struct option names[] = { { "json", no_argument, NULL, 'j' }, LAST_OPTIONS };
 	struct rawpmc_error err;
 	struct rawpmc_pmu *pmu;
 	bool json = false;
 	int option, status;
 
-	while ((option = next_option(&info_command, argc, argv, "", names)) != OPTIONS_DONE) {
+	while ((option = next_option(&info_command, argc, argv)) != OPTIONS_DONE) {
 		if (option == OPTION_BAD)
 			return STATUS_BAD_INPUT;
 		json = true;
@@ -256,7 +260,7 @@ const struct subcommand info_command = {
 	.name = "info",
 	.summary = "Describe the CPU and its PMU, and say what can count here",
 	.arguments = "[--json]",
-	.options = "      --json              print one JSON object\n",
+	.flags = flags,
 	.example = "rawpmc info",
 	.run = run_info,
 };

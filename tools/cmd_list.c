@@ -5,7 +5,21 @@
 
 #include "event_args.h"
 #include "event_text.h"
-#include "tool.h"
+#include "to_json.h"
+
+enum {
+	OPTION_CPU = OWN_OPTIONS,
+	OPTION_CPUS
+};
+
+static const struct flag flags[] = {
+	HEADING("Options"),
+	{ OPTION_CPU, "cpu", "NAME", "list for this CPU, not this machine" },
+	{ OPTION_CPUS, "cpus", NULL, "list the names that --cpu takes" },
+	{ OPTION_EVENTS_FILE, "events-file", "PATH", "list Intel's JSON file, or folder, instead" },
+	JSON_FLAG,
+	LAST_FLAGS,
+};
 
 struct list_request {
 	struct event_args files;
@@ -23,14 +37,14 @@ struct listing {
 static int print_event(const struct rawpmc_listing *event, void *opaque)
 {
 	struct listing *listing = opaque;
-	char counters[128], aux[256], traits[256];
+	struct register_list counters = register_list(event->counters, 0),
+			     aux = register_list(0, event->aux);
+	char traits[256];
 	int indent = event->mask && !strcmp(listing->event, event->event) ? 2 : 0;
 
 	if (!event->mask)
 		snprintf(listing->event, sizeof(listing->event), "%s", event->event);
 	listing->count++;
-	rawpmc_format_registers(event->counters, 0, counters, sizeof(counters));
-	rawpmc_format_registers(0, event->aux, aux, sizeof(aux));
 	describe_traits(event->traits, traits, sizeof(traits));
 	printf("%*s%-*s  ", indent, "", 44 - indent, event->name);
 	if (event->traits & RAWPMC_TRAIT_NEEDS_MASK)
@@ -38,14 +52,13 @@ static int print_event(const struct rawpmc_listing *event, void *opaque)
 	else if (event->refusal)
 		printf("[cannot count: %s]\n", event->refusal);
 	else
-		printf("[counters %s%s%s%s%s]\n", counters, *aux ? "; " : "", aux,
+		printf("[counters %s%s%s%s%s]\n", counters.text, *aux.text ? "; " : "", aux.text,
 		       *traits ? "; " : "", traits);
 	printf("%*s%s\n", indent + 4, "", event->description);
 	return 0;
 }
 
-/* Every entry's name can be typed as it stands, so an event that needs a mask shows as its masks.
- */
+/* Each entry's name can be typed as it stands, so an event that needs a mask shows as those. */
 static int add_event(const struct rawpmc_listing *event, void *opaque)
 {
 	struct listing *listing = opaque;
@@ -57,19 +70,18 @@ static int add_event(const struct rawpmc_listing *event, void *opaque)
 	json_array_append_new(listing->masks, json_string(event->mask));
 	if (!event->mask && (event->traits & RAWPMC_TRAIT_NEEDS_MASK))
 		return 0;
-	object = json_pack("{ss ss so so so sb ss*}", "name", event->name, "description",
-			   event->description, "counters", json_registers(event->counters, 0),
-			   "registers", json_registers(0, event->aux), "traits",
-			   json_traits(event->traits), "countable", !event->refusal, "reason",
-			   event->refusal);
-	if (object && !event->mask) {
+	object = must(json_pack("{ss ss so so so sb so*}", "name", event->name, "description",
+				event->description, "counters", json_registers(event->counters, 0),
+				"registers", json_registers(0, event->aux), "traits",
+				json_traits(event->traits), "countable", !event->refusal, "reason",
+				event->refusal ? json_text(event->refusal) : NULL));
+	if (!event->mask) {
 		snprintf(listing->event, sizeof(listing->event), "%s", event->event);
 		listing->masks = json_array();
 		json_object_set_new(object, "masks", listing->masks);
 	}
-	return json_array_append_new(listing->events, object)
-		       ? unmet("cannot make JSON of %s", event->name)
-		       : 0;
+	json_array_append_new(listing->events, object);
+	return 0;
 }
 
 static json_t *json_attributes(const struct rawpmc_pmu *pmu)
@@ -105,25 +117,25 @@ static int list_events(const struct list_request *request, const struct rawpmc_p
 {
 	struct listing listing = { .events = request->json ? json_array() : NULL };
 	struct rawpmc_error err;
-	int code = rawpmc_pmu_walk_events(pmu, request->files.count ? RAWPMC_SOURCE_FILE : 0,
+	int code = rawpmc_pmu_walk_events(pmu, request->files.given.count ? RAWPMC_SOURCE_FILE : 0,
 					  request->pattern, request->json ? add_event : print_event,
 					  &listing, &err);
 
 	if (code) {
 		json_decref(listing.events);
-		return code > 0 ? code : library_error(&err);
+		return library_error(&err);
 	}
 	if (request->json)
-		return print_json(stdout, json_pack("{so so}", "events", listing.events,
-						    "attributes", json_attributes(pmu)));
-	if (!request->pattern)
+		print_json(stdout, json_pack("{so so}", "events", listing.events, "attributes",
+					     json_attributes(pmu)));
+	else if (!request->pattern)
 		print_attributes(pmu);
 	else if (!listing.count)
 		complain("no event's name contains '%s'", request->pattern);
 	return STATUS_OK;
 }
 
-static int list_cpus(bool json)
+static void list_cpu_names(bool json)
 {
 	json_t *cpus = json ? json_array() : NULL;
 
@@ -133,24 +145,18 @@ static int list_cpus(bool json)
 		else
 			puts(rawpmc_cpu_name(i));
 	}
-	return json ? print_json(stdout, json_pack("{so}", "cpus", cpus)) : STATUS_OK;
+	if (json)
+		print_json(stdout, json_pack("{so}", "cpus", cpus));
 }
 
 static int parse_arguments(int argc, char **argv, struct list_request *request)
 {
-	static const struct option names[] = {
-		{ "events-file", required_argument, NULL, OPTION_EVENTS_FILE },
-		{ "cpu", required_argument, NULL, 'c' },
-		{ "cpus", no_argument, NULL, 'C' },
-		{ "json", no_argument, NULL, 'j' },
-		LAST_OPTIONS,
-	};
 	int option;
 
-	while ((option = next_option(&list_command, argc, argv, "", names)) != OPTIONS_DONE) {
-		if (option == 'c')
+	while ((option = next_option(&list_command, argc, argv)) != OPTIONS_DONE) {
+		if (option == OPTION_CPU)
 			request->cpu = optarg;
-		else if (option == 'C')
+		else if (option == OPTION_CPUS)
 			request->cpus = true;
 		else if (option == 'j')
 			request->json = true;
@@ -169,10 +175,10 @@ static int run(int argc, char **argv)
 	struct rawpmc_pmu *pmu = NULL;
 	int status = parse_arguments(argc, argv, &request);
 
-	if (!status && !request.cpus && !request.files.count)
+	if (!status && !request.cpus && !request.files.given.count)
 		status = event_args_require_pmu(request.cpu);
 	if (!status && request.cpus)
-		status = list_cpus(request.json);
+		list_cpu_names(request.json);
 	else if (!status)
 		status = event_args_open_pmu(&request.files, request.cpu, &pmu)
 				 ?: list_events(&request, pmu);
@@ -185,11 +191,7 @@ const struct subcommand list_command = {
 	.name = "list",
 	.summary = "List events, with their masks, legal counters and attributes",
 	.arguments = "[--cpu NAME] [--events-file PATH] [--json] [PATTERN]",
-	.options =
-		"      --cpu NAME        list for this CPU, not this machine\n"
-		"      --cpus            list the names that --cpu takes\n"
-		"      --events-file F   list the events of Intel's JSON file, or folder, instead\n"
-		"      --json            print JSON\n",
+	.flags = flags,
 	.example = "rawpmc list --cpu skylake mem_load",
 	.run = run,
 };

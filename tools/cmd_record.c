@@ -10,8 +10,26 @@
 #define MAX_RATE  1000000
 
 enum {
-	OPTION_CALL_GRAPH = 256,
+	OPTION_CALL_GRAPH = OWN_OPTIONS,
 	OPTION_RANDOMISE
+};
+
+static const struct flag flags[] = {
+	HEADING("Events (default: cycles)"),
+	EVENT_FLAGS,
+	MEASURE_FLAGS,
+	HEADING("Sampling"),
+	{ 'c', "count", "PERIOD", "take a sample every PERIOD events" },
+	{ 'F', "freq", "HZ", "or steer the period to HZ samples a second (default: 1000)" },
+	{ OPTION_RANDOMISE, "randomise", NULL, "vary each period by up to an eighth" },
+	{ 'g', NULL, NULL, "record call chains, by frame pointers" },
+	{ OPTION_CALL_GRAPH, "call-graph", "fp", "the same" },
+	{ 'm', "mmap-pages", "PAGES", "of each CPU's ring, or a size such as 4M (default: 128)" },
+	HEADING("Output"),
+	{ 'o', "output", "FILE",
+	  "instead of " DEFAULT_RECORDING "; %h is the host, %p the process" },
+	{ 'q', "quiet", NULL, "show no progress and no totals" },
+	LAST_FLAGS,
 };
 
 /* As in perf: pages, or bytes with a unit, rounded up to a power of two. */
@@ -64,20 +82,9 @@ static int take_option(struct record_request *request, int option)
 
 static int parse_arguments(struct record_request *request, int argc, char **argv)
 {
-	static const struct option names[] = {
-		MEASURE_LONG_OPTIONS,
-		{ "count", required_argument, NULL, 'c' },
-		{ "freq", required_argument, NULL, 'F' },
-		{ "mmap-pages", required_argument, NULL, 'm' },
-		{ "call-graph", required_argument, NULL, OPTION_CALL_GRAPH },
-		{ "randomise", no_argument, NULL, OPTION_RANDOMISE },
-		{ "quiet", no_argument, NULL, 'q' },
-		LAST_OPTIONS,
-	};
 	int option;
 
-	while ((option = next_option(&record_command, argc, argv, MEASURE_SHORT_OPTIONS "c:F:m:gq",
-				     names)) != OPTIONS_DONE) {
+	while ((option = next_option(&record_command, argc, argv)) != OPTIONS_DONE) {
 		if (take_option(request, option))
 			return STATUS_BAD_INPUT;
 	}
@@ -105,15 +112,9 @@ const struct subcommand record_command = {
 	.name = "record",
 	.summary = "Sample events into a file that report and perf's tools read",
 	.arguments = "[EVENTS] [-a | -C LIST | -p PID] [OPTION...] [-- COMMAND]",
-	.options = MEASURE_OPTIONS_HELP
-	"  -c, --count PERIOD      take a sample every PERIOD events\n"
-	"  -F, --freq HZ           or steer the period to HZ samples a second (default: 1000)\n"
-	"      --randomise         vary each period by up to an eighth\n"
-	"  -g, --call-graph fp     record call chains, by frame pointers\n"
-	"  -m, --mmap-pages PAGES  of each CPU's ring, or a size such as 4M (default: 128)\n"
-	"  -o, --output FILE       instead of " DEFAULT_RECORDING
-	"; %h is the host, %p the process\n"
-	"  -q, --quiet             show no progress and no totals\n",
-	.example = "rawpmc record -e cycles -g -- ./server --once",
+	.flags = flags,
+	.example = "rawpmc record -e cycles -g -- ./program",
+	.in_order = true,
+	.runs_command = true,
 	.run = run_record,
 };

@@ -5,7 +5,17 @@
 
 #include <rawpmc/machine.h>
 
-#include "tool.h"
+#include "alloc.h"
+#include "subcommand.h"
+#include "text.h"
+#include "to_json.h"
+
+static const struct flag flags[] = {
+	HEADING("Options"),
+	{ 'C', "cpu", "LIST", "these CPUs, such as 0,2-3 (default: all)" },
+	JSON_FLAG,
+	LAST_FLAGS,
+};
 
 static int print_register(const struct rawpmc_register_state *state, void *last_cpu)
 {
@@ -20,45 +30,50 @@ static int print_register(const struct rawpmc_register_state *state, void *last_
 	else
 		printf("0x%016" PRIx64 "%s%s", state->value, state->value ? "  " : "",
 		       state->value ? state->fields : "");
-	if (state->holder)
-		printf("  [%s]", state->holder);
+	if (state->holder) {
+		char *holder = printable(state->holder);
+
+		printf("  [%s]", holder);
+		free(holder);
+	}
 	putchar('\n');
 	return 0;
 }
 
 static int add_register(const struct rawpmc_register_state *state, void *list)
 {
-	return json_array_append_new(
-		list, json_pack("{si so ss so ss ss? ss*}", "cpu", state->cpu, "msr",
-				json_hex(state->reg->msr), "name", state->reg->name, "value",
-				state->error ? json_null() : json_hex(state->value), "fields",
-				state->fields, "holder", state->holder, "error",
-				state->error ? strerror(-state->error) : NULL));
+	json_array_append_new(
+		list, must(json_pack("{si so ss so ss so ss*}", "cpu", state->cpu, "msr",
+				     json_hex(state->reg->msr), "name", state->reg->name, "value",
+				     state->error ? json_null() : json_hex(state->value), "fields",
+				     state->fields, "holder",
+				     state->holder ? json_text(state->holder) : json_null(),
+				     "error", state->error ? strerror(-state->error) : NULL)));
+	return 0;
 }
 
 static int show_json(const char *cpus)
 {
-	struct rawpmc_error err = { .reason = RAWPMC_SYSTEM, .message = "out of memory" };
 	json_t *list = json_array();
+	struct rawpmc_error err;
 
-	if (!rawpmc_walk_registers(cpus, add_register, list, &err))
-		return print_json(stdout, json_pack("{so}", "registers", list));
-	json_decref(list);
-	return library_error(&err);
+	if (rawpmc_walk_registers(cpus, add_register, list, &err)) {
+		json_decref(list);
+		return library_error(&err);
+	}
+	print_json(stdout, json_pack("{so}", "registers", list));
+	return STATUS_OK;
 }
 
 static int run_regs(int argc, char **argv)
 {
-	static const struct option names[] = { { "cpu", required_argument, NULL, 'C' },
-					       { "json", no_argument, NULL, 'j' },
-					       LAST_OPTIONS };
 	struct rawpmc_error err;
 	const char *cpus = NULL;
 	int32_t last_cpu = -1;
 	bool json = false;
 	int option;
 
-	while ((option = next_option(&regs_command, argc, argv, "C:", names)) != OPTIONS_DONE) {
+	while ((option = next_option(&regs_command, argc, argv)) != OPTIONS_DONE) {
 		if (option == OPTION_BAD)
 			return STATUS_BAD_INPUT;
 		if (option == 'C')
@@ -78,8 +93,7 @@ const struct subcommand regs_command = {
 	.name = "regs",
 	.summary = "Show every PMU register, decoded, with its holder",
 	.arguments = "[-C LIST] [--json]",
-	.options = "  -C, --cpu LIST          these CPUs, such as 0,2-3; all by default\n"
-		   "      --json              print one JSON object\n",
+	.flags = flags,
 	.example = "sudo rawpmc regs -C 0",
 	.run = run_regs,
 };

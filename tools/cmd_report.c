@@ -6,19 +6,33 @@
 #include <unistd.h>
 
 #include "profile/profile.h"
+#include "subcommand.h"
 #include "text.h"
-#include "tool.h"
+#include "to_json.h"
 
 #define DEFAULT_PERCENT_LIMIT 0.1
 #define READ_BUFFER_SIZE      (256 << 10)
 
 /* The first three are also the values of their options. */
 enum {
-	FORMAT_JSON = 256,
-	FORMAT_FOLDED,
+	FORMAT_JSON = 'j',
+	FORMAT_FOLDED = OWN_OPTIONS,
 	FORMAT_SVG,
 	OPTION_KALLSYMS,
 	OPTION_PERCENT_LIMIT
+};
+
+static const struct flag flags[] = {
+	HEADING("Options"),
+	{ 'i', "input", "FILE", "the recording (default: " DEFAULT_RECORDING ")" },
+	{ 'e', "event", "LABEL", "only this one of its events" },
+	{ OPTION_KALLSYMS, "kallsyms", "FILE", "a copy of the recorded kernel's /proc/kallsyms" },
+	{ OPTION_PERCENT_LIMIT, "percent-limit", "N",
+	  "sum up the tables' rows under N percent (default: 0.1)" },
+	JSON_FLAG,
+	{ FORMAT_FOLDED, "folded", NULL, "print one line for each distinct stack" },
+	{ FORMAT_SVG, "svg", "FILE", "draw a flame graph" },
+	LAST_FLAGS,
 };
 
 struct request {
@@ -76,19 +90,9 @@ static bool same_file(const char *a, const char *b)
 
 static int parse_request(int argc, char **argv, struct request *request)
 {
-	static const struct option names[] = {
-		{ "input", required_argument, NULL, 'i' },
-		{ "event", required_argument, NULL, 'e' },
-		{ "json", no_argument, NULL, FORMAT_JSON },
-		{ "folded", no_argument, NULL, FORMAT_FOLDED },
-		{ "svg", required_argument, NULL, FORMAT_SVG },
-		{ "kallsyms", required_argument, NULL, OPTION_KALLSYMS },
-		{ "percent-limit", required_argument, NULL, OPTION_PERCENT_LIMIT },
-		LAST_OPTIONS,
-	};
 	int option;
 
-	while ((option = next_option(&report_command, argc, argv, "i:e:", names)) != OPTIONS_DONE) {
+	while ((option = next_option(&report_command, argc, argv)) != OPTIONS_DONE) {
 		if (take_option(request, option))
 			return STATUS_BAD_INPUT;
 	}
@@ -180,10 +184,10 @@ static int print_as_json(const struct profile *profile, const size_t *events, si
 
 	for (size_t i = 0; i < count; i++)
 		json_array_append_new(list, tables_as_json(profile, events[i]));
-	return print_json(stdout,
-			  json_pack("{ss* sI sb so}", "command", profile->reader->command_line,
-				    "lost", (json_int_t)profile->lost, "throttled",
-				    profile->throttlings > 0, "events", list));
+	print_json(stdout, json_pack("{ss* sI sb so}", "command", profile->reader->command_line,
+				     "lost", (json_int_t)profile->lost, "throttled",
+				     profile->throttlings > 0, "events", list));
+	return STATUS_OK;
 }
 
 static int print_events(const struct request *request, const struct profile *profile,
@@ -248,14 +252,7 @@ const struct subcommand report_command = {
 	.name = "report",
 	.summary = "Show where a recording's samples fall",
 	.arguments = "[-i FILE] [-e EVENT] [--json | --folded | --svg FILE]",
-	.options =
-		"  -i, --input FILE        the recording (default: " DEFAULT_RECORDING ")\n"
-		"  -e, --event EVENT       only this one of its events\n"
-		"      --json              every symbol, library and thread, as JSON\n"
-		"      --folded            one line for each distinct stack\n"
-		"      --svg FILE          draw a flame graph\n"
-		"      --percent-limit N   sum up the tables' rows under N percent (default: 0.1)\n"
-		"      --kallsyms FILE     a copy of the recorded kernel's /proc/kallsyms\n",
+	.flags = flags,
 	.example = "rawpmc report --svg flame.svg",
 	.run = run_report,
 };

@@ -1,15 +1,17 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
 /* rawpmc revoke: takes the PMU back from every user of the module. */
 #include "holders.h"
+#include "subcommand.h"
+
+static const struct flag flags[] = { HEADING("Options"), LAST_FLAGS };
 
 static int run_revoke(int argc, char **argv)
 {
-	static const struct option names[] = { LAST_OPTIONS };
 	struct rawpmc_holder *holders;
 	struct rawpmc_error err;
 	int count, status = STATUS_OK;
 
-	if (next_option(&revoke_command, argc, argv, "", names) != OPTIONS_DONE)
+	if (next_option(&revoke_command, argc, argv) != OPTIONS_DONE)
 		return STATUS_BAD_INPUT;
 	if (optind < argc)
 		return bad_input("unexpected '%s'; revoke takes the PMU from all its holders",
@@ -30,7 +32,7 @@ const struct subcommand revoke_command = {
 	.name = "revoke",
 	.summary = "Take the PMU back from everyone who holds it through the module",
 	.arguments = "",
-	.options = "",
+	.flags = flags,
 	.example = "sudo rawpmc revoke",
 	.run = run_revoke,
 };

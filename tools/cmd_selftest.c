@@ -3,17 +3,22 @@
 #include <string.h>
 #include <sys/utsname.h>
 
-#include <rawpmc/rawpmc.h>
-
-#include "alloc.h"
-#include "tool.h"
+#include "pmu_args.h"
+#include "to_json.h"
 
 #define ROW_HEAD "%4s  %-7s"
 #define CELL	 "  %-9s"
 
+static const struct flag flags[] = {
+	HEADING("Options"), { 'C', "cpu", "LIST", "these CPUs, such as 0,2-3 (default: all)" },
+	BACKEND_FLAGS,	    JSON_FLAG,
+	LAST_FLAGS,
+};
+
 struct request {
 	struct rawpmc_selftest_options options;
-	bool json, pause_watchdog;
+	struct pmu_args pmu;
+	bool json;
 	json_t *findings;
 	json_t *skip_reasons; /* its keys */
 };
@@ -134,8 +139,7 @@ static int test(struct request *request)
 	fflush(stdout);
 	if (code)
 		return library_error(&err);
-	if (*summary.passed_over)
-		complain("using the %s back end: %s", summary.backend, summary.passed_over);
+	warn_of_fallback(summary.backend, summary.passed_over);
 	complain_of_failures(request->findings);
 	if (summary.failed)
 		return unmet("%u checks failed; --busy keeps other commands off a faulty counter",
@@ -145,23 +149,17 @@ static int test(struct request *request)
 
 static int parse(struct request *request, int argc, char **argv)
 {
-	static const struct option names[] = { { "cpu", required_argument, NULL, 'C' },
-					       { "backend", required_argument, NULL, 'b' },
-					       { "pause-watchdog", no_argument, NULL, 'w' },
-					       { "json", no_argument, NULL, 'j' },
-					       LAST_OPTIONS };
 	int option;
 
-	while ((option = next_option(&selftest_command, argc, argv, "C:", names)) != OPTIONS_DONE) {
-		if (option == OPTION_BAD)
-			return STATUS_BAD_INPUT;
+	while ((option = next_option(&selftest_command, argc, argv)) != OPTIONS_DONE) {
 		if (option == 'C')
 			request->options.cpus = optarg;
-		else if (option == 'b')
-			request->options.backend = optarg;
-		request->pause_watchdog |= option == 'w';
-		request->json |= option == 'j';
+		else if (option == 'j')
+			request->json = true;
+		else if (!pmu_args_take(&request->pmu, option, optarg))
+			return STATUS_BAD_INPUT;
 	}
+	request->options.backend = request->pmu.backend;
 	return optind < argc ? bad_input("unexpected '%s'; choose CPUs with -C", argv[optind])
 			     : STATUS_OK;
 }
@@ -171,32 +169,24 @@ static int run_selftest(int argc, char **argv)
 	struct request request = { .options = { .size = sizeof(request.options),
 						.callback = take_finding,
 						.opaque = &request } };
-	struct rawpmc_watchdog *watchdog = NULL;
-	struct rawpmc_error err;
-	int status = parse(&request, argc, argv);
+	int status = parse(&request, argc, argv) ?: pmu_args_pause_watchdog(&request.pmu);
 
 	if (status)
 		return status;
-	if (request.pause_watchdog && rawpmc_watchdog_pause(&watchdog, &err))
-		return library_error(&err);
 	request.findings = must(json_array());
 	request.skip_reasons = must(json_object());
 	status = test(&request);
 	json_decref(request.findings);
 	json_decref(request.skip_reasons);
-	if (rawpmc_watchdog_resume(watchdog, &err))
-		library_error(&err);
+	pmu_args_free(&request.pmu);
 	return status;
 }
 
 const struct subcommand selftest_command = {
 	.name = "selftest",
 	.summary = "Check every counter of every CPU against loops of known length",
-	.arguments = "[-C LIST] [--json]",
-	.options = "  -C, --cpu LIST          these CPUs, such as 0,2-3; all by default\n"
-		   "      --backend NAME      module, perf or msr\n"
-		   "      --pause-watchdog    turn the NMI watchdog off meanwhile\n"
-		   "      --json              print a report, as one JSON object\n",
+	.arguments = "[-C LIST] [OPTION...] [--json]",
+	.flags = flags,
 	.example = "sudo rawpmc selftest",
 	.run = run_selftest,
 };

@@ -8,10 +8,31 @@
 #define MAX_REPEATS	1000000
 
 enum {
-	OPTION_PASSES = 256,
+	OPTION_PASSES = OWN_OPTIONS,
 	OPTION_MULTIPLEX,
+	OPTION_PER_CPU,
 	OPTION_PER_THREAD,
 	OPTION_APPEND
+};
+
+static const struct flag flags[] = {
+	HEADING("Events (default: cycles, instructions, branches and branch-misses)"),
+	EVENT_FLAGS,
+	{ OPTION_PASSES, "passes", NULL, "rerun the command for events that do not fit together" },
+	{ OPTION_MULTIPLEX, "multiplex", NULL,
+	  "have them take turns instead, and scale their counts" },
+	MEASURE_FLAGS,
+	HEADING("Output"),
+	{ 'I', "interval-print", "MS", "print the counts of every MS milliseconds" },
+	{ 'r', "repeat", "N", "show the mean and spread of N runs; 0: until Ctrl-C" },
+	{ 'A', "no-aggr", NULL, "with -a or -C: a row for each CPU" },
+	{ OPTION_PER_CPU, "per-cpu", NULL, "the same" },
+	{ OPTION_PER_THREAD, "per-thread", NULL, "with -p or -t: a row for each thread" },
+	{ 'x', "field-separator", "SEP", "print perf's CSV columns, and the status" },
+	JSON_FLAG,
+	{ 'o', "output", "FILE", "instead of standard error; %h is the host, %p the process" },
+	{ OPTION_APPEND, "append", NULL, "add to that file" },
+	LAST_FLAGS,
 };
 
 static int take_option(struct session *session, int option)
@@ -28,6 +49,7 @@ static int take_option(struct session *session, int option)
 		session->output.json = true;
 		break;
 	case 'A':
+	case OPTION_PER_CPU:
 		session->per_cpu = true;
 		break;
 	case OPTION_PER_THREAD:
@@ -37,7 +59,7 @@ static int take_option(struct session *session, int option)
 		session->passes = true;
 		break;
 	case OPTION_MULTIPLEX:
-		session->measure.bind_flags |= RAWPMC_BIND_MULTIPLEX;
+		session->measure.pmu.bind_flags |= RAWPMC_BIND_MULTIPLEX;
 		break;
 	case OPTION_APPEND:
 		session->output.append = true;
@@ -55,7 +77,7 @@ static int check_combination(const struct session *session)
 
 	if (session->output.json && session->output.separator)
 		return bad_input("choose one of -x and --json");
-	if (session->passes && measure->bind_flags & RAWPMC_BIND_MULTIPLEX)
+	if (session->passes && measure->pmu.bind_flags & RAWPMC_BIND_MULTIPLEX)
 		return bad_input("choose one of --passes and --multiplex");
 	if (reruns && !measure->command)
 		return bad_input("-r and --passes need a command to run again");
@@ -65,7 +87,7 @@ static int check_combination(const struct session *session)
 		return bad_input("rows for each CPU need -a or -C");
 	if (session->per_thread && (measure->on_cpus || is_command(measure->targets.items[0])))
 		return bad_input("--per-thread needs -p or -t");
-	if (session->output.by_row && measure->bind_flags & RAWPMC_BIND_EXCLUSIVE)
+	if (session->output.by_row && measure->pmu.bind_flags & RAWPMC_BIND_EXCLUSIVE)
 		return bad_input(
 			"each row uses the PMU by itself, so rows cannot go with --exclusive");
 	return STATUS_OK;
@@ -73,24 +95,9 @@ static int check_combination(const struct session *session)
 
 static int parse_arguments(struct session *session, int argc, char **argv)
 {
-	static const struct option names[] = {
-		MEASURE_LONG_OPTIONS,
-		{ "interval-print", required_argument, NULL, 'I' },
-		{ "repeat", required_argument, NULL, 'r' },
-		{ "field-separator", required_argument, NULL, 'x' },
-		{ "json", no_argument, NULL, 'j' },
-		{ "no-aggr", no_argument, NULL, 'A' },
-		{ "per-cpu", no_argument, NULL, 'A' },
-		{ "per-thread", no_argument, NULL, OPTION_PER_THREAD },
-		{ "passes", no_argument, NULL, OPTION_PASSES },
-		{ "multiplex", no_argument, NULL, OPTION_MULTIPLEX },
-		{ "append", no_argument, NULL, OPTION_APPEND },
-		LAST_OPTIONS,
-	};
 	int option;
 
-	while ((option = next_option(&stat_command, argc, argv, MEASURE_SHORT_OPTIONS "I:r:x:jA",
-				     names)) != OPTIONS_DONE) {
+	while ((option = next_option(&stat_command, argc, argv)) != OPTIONS_DONE) {
 		if (take_option(session, option))
 			return STATUS_BAD_INPUT;
 	}
@@ -119,17 +126,9 @@ const struct subcommand stat_command = {
 	.name = "stat",
 	.summary = "Count events over a command, a running program or whole CPUs",
 	.arguments = "[EVENTS] [-a | -C LIST | -p PID] [OPTION...] [-- COMMAND]",
-	.options = MEASURE_OPTIONS_HELP
-	"      --passes            rerun the command for events that do not fit together\n"
-	"      --multiplex         have them take turns instead, and scale their counts\n"
-	"  -I, --interval-print MS print the counts of every MS milliseconds\n"
-	"  -r, --repeat N          show the mean and spread of N runs; 0: until Ctrl-C\n"
-	"  -A, --per-cpu           with -a or -C: a row for each CPU\n"
-	"      --per-thread        with -p or -t: a row for each thread\n"
-	"  -x, --field-separator S print perf's CSV columns, and the status\n"
-	"  -j, --json              print one JSON object\n"
-	"  -o, --output FILE       instead of standard error; %h is the host, %p the process\n"
-	"      --append            add to that file\n",
-	.example = "rawpmc stat -e cycles,instructions -- gzip -k big.tar",
+	.flags = flags,
+	.example = "rawpmc stat -e cycles,instructions -- ./program",
+	.in_order = true,
+	.runs_command = true,
 	.run = run_stat,
 };

@@ -1,36 +1,28 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
 #include "event_args.h"
 
-#include <stdlib.h>
 #include <string.h>
-
-#include "tool.h"
 
 bool event_args_take(struct event_args *args, int option, const char *text)
 {
-	struct event_arg *given;
-
 	if (option != 'e' && (option < OPTION_HWC || option > OPTION_P4PMV))
 		return false;
-	given = reallocarray(args->given, args->count + 1, sizeof(*given));
-	if (!given)
-		exit(unmet("out of memory"));
-	given[args->count++] = (struct event_arg){ option, text };
-	args->given = given;
+	APPEND(args->given, (struct event_arg){ option, text });
 	return true;
 }
 
 void event_args_free(struct event_args *args)
 {
-	free(args->given);
+	free(args->given.items);
 	*args = (struct event_args){ 0 };
 }
 
 bool event_args_has_events(const struct event_args *args)
 {
-	for (size_t i = 0; i < args->count; i++)
-		if (args->given[i].option == 'e' || args->given[i].option == OPTION_HWC ||
-		    args->given[i].option == OPTION_CONFIG)
+	for (size_t i = 0; i < args->given.count; i++)
+		if (args->given.items[i].option == 'e' ||
+		    args->given.items[i].option == OPTION_HWC ||
+		    args->given.items[i].option == OPTION_CONFIG)
 			return true;
 	return false;
 }
@@ -41,9 +33,9 @@ int event_args_open_pmu(const struct event_args *args, const char *cpu, struct r
 
 	if (rawpmc_pmu_open(cpu, pmu, &err))
 		return library_error(&err);
-	for (size_t i = 0; i < args->count; i++) {
-		if (args->given[i].option == OPTION_EVENTS_FILE &&
-		    rawpmc_pmu_load_events(*pmu, args->given[i].text, &err)) {
+	for (size_t i = 0; i < args->given.count; i++) {
+		if (args->given.items[i].option == OPTION_EVENTS_FILE &&
+		    rawpmc_pmu_load_events(*pmu, args->given.items[i].text, &err)) {
 			rawpmc_pmu_close(*pmu);
 			*pmu = NULL;
 			return library_error(&err);
@@ -60,15 +52,16 @@ static int apply_replay_tagging(const struct event_args *args, struct rawpmc_set
 	bool seen[2] = { false };
 	struct rawpmc_error err;
 
-	for (size_t i = 0; i < args->count; i++) {
-		int which = args->given[i].option - OPTION_P4PE;
+	for (size_t i = 0; i < args->given.count; i++) {
+		int which = args->given.items[i].option - OPTION_P4PE;
 
 		if (which < 0)
 			continue;
 		if (seen[which])
 			return bad_input("%s is given twice", names[which]);
 		seen[which] = *given = true;
-		if (parse_number(names[which], args->given[i].text, 0, UINT32_MAX, &values[which]))
+		if (parse_number(names[which], args->given.items[i].text, 0, UINT32_MAX,
+				 &values[which]))
 			return STATUS_BAD_INPUT;
 	}
 	if (*given && rawpmc_set_replay_tagging(set, values[0], values[1], &err))
@@ -79,29 +72,29 @@ static int apply_replay_tagging(const struct event_args *args, struct rawpmc_set
 /* The set's string shows the values on each event that took them. */
 static bool took_tagging(const struct rawpmc_set *set)
 {
-	char *text;
+	char *text = NULL;
 	bool took = rawpmc_set_to_string(set, &text, NULL) || strstr(text, "p4pe=");
 
 	free(text);
 	return took;
 }
 
-static int add_events(const struct event_args *args, const struct rawpmc_event_options *options,
-		      struct rawpmc_set *set)
+static int add_events(const struct event_args *args, struct rawpmc_set *set)
 {
+	struct rawpmc_event_options options = { .size = sizeof(options), .modes = args->modes };
 	struct rawpmc_error err;
 	bool tagging = false;
 	int status = apply_replay_tagging(args, set, &tagging);
 
-	for (size_t i = 0; !status && i < args->count; i++) {
-		const struct event_arg *arg = &args->given[i];
+	for (size_t i = 0; !status && i < args->given.count; i++) {
+		const struct event_arg *arg = &args->given.items[i];
 
-		if ((arg->option == 'e' && rawpmc_set_add(set, arg->text, options, &err)) ||
+		if ((arg->option == 'e' && rawpmc_set_add(set, arg->text, &options, &err)) ||
 		    (arg->option == OPTION_HWC &&
-		     rawpmc_set_add_gprofng(set, arg->text, options, &err)))
+		     rawpmc_set_add_gprofng(set, arg->text, &options, &err)))
 			return library_error_in(&err, arg->text);
 		if (arg->option == OPTION_CONFIG &&
-		    rawpmc_set_add_config(set, arg->text, options, &err))
+		    rawpmc_set_add_config(set, arg->text, &options, &err))
 			return library_error(&err);
 	}
 	if (!status && tagging && !took_tagging(set))
@@ -110,8 +103,7 @@ static int add_events(const struct event_args *args, const struct rawpmc_event_o
 	return status;
 }
 
-int event_args_build(const struct event_args *args, const char *cpu,
-		     const struct rawpmc_event_options *options, struct rawpmc_set **set)
+int event_args_build(const struct event_args *args, const char *cpu, struct rawpmc_set **set)
 {
 	struct rawpmc_error err;
 	struct rawpmc_pmu *pmu;
@@ -120,8 +112,7 @@ int event_args_build(const struct event_args *args, const char *cpu,
 	*set = NULL;
 	if (status)
 		return status;
-	status = rawpmc_set_new(pmu, set, &err) ? library_error(&err)
-						: add_events(args, options, *set);
+	status = rawpmc_set_new(pmu, set, &err) ? library_error(&err) : add_events(args, *set);
 	rawpmc_pmu_close(pmu);
 	if (status) {
 		rawpmc_set_free(*set);

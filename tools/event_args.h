@@ -3,39 +3,28 @@
 #ifndef TOOLS_EVENT_ARGS_H
 #define TOOLS_EVENT_ARGS_H
 
-#include <getopt.h>
-#include <stdbool.h>
-
 #include <rawpmc/pmu.h>
 #include <rawpmc/set.h>
 
-/* getopt_long() values; a subcommand's own stay below 0x1000. */
+#include "alloc.h"
+#include "subcommand.h"
+
 enum {
-	OPTION_HWC = 0x1000,
+	OPTION_HWC = EVENT_OPTIONS,
 	OPTION_CONFIG,
 	OPTION_EVENTS_FILE,
 	OPTION_P4PE,
 	OPTION_P4PMV,
 };
 
-#define EVENT_SHORT_OPTIONS "e:"
-
 /* clang-format off */
-#define EVENT_LONG_OPTIONS \
-	{ "event", required_argument, NULL, 'e' }, \
-	{ "hwc", required_argument, NULL, OPTION_HWC }, \
-	{ "config", required_argument, NULL, OPTION_CONFIG }, \
-	{ "events-file", required_argument, NULL, OPTION_EVENTS_FILE }, \
-	{ "p4pe", required_argument, NULL, OPTION_P4PE }, \
-	{ "p4pmv", required_argument, NULL, OPTION_P4PMV }
-
-#define EVENT_OPTIONS_HELP \
-	"  -e, --event LIST        events, as perf, libpfm4, Intel, gprofng or perfex spell them\n" \
-	"      --hwc LIST          gprofng's counters and rates, or its bind descriptor\n" \
-	"      --config FILE       the events of a nanoBench config file\n" \
-	"      --events-file PATH  names from Intel's JSON list, or a folder with mapfile.csv\n" \
-	"      --p4pe N            Pentium 4 replay tagging: PEBS_ENABLE\n" \
-	"      --p4pmv N           Pentium 4 replay tagging: PEBS_MATRIX_VERT\n"
+#define EVENT_FLAGS \
+	{ 'e', "event", "EVENTS", "as perf, libpfm4, Intel, gprofng or perfex spell them" }, \
+	{ OPTION_HWC, "hwc", "LIST", "gprofng's counters and rates, or its bind descriptor" }, \
+	{ OPTION_CONFIG, "config", "FILE", "the events of a nanoBench config file" }, \
+	{ OPTION_EVENTS_FILE, "events-file", "PATH", "more names: Intel's JSON list, or a folder of them" }, \
+	{ OPTION_P4PE, "p4pe", "N", "Pentium 4 replay tagging: PEBS_ENABLE" }, \
+	{ OPTION_P4PMV, "p4pmv", "N", "Pentium 4 replay tagging: PEBS_MATRIX_VERT" }
 /* clang-format on */
 
 struct event_arg {
@@ -45,23 +34,21 @@ struct event_arg {
 
 /* Starts zeroed. */
 struct event_args {
-	struct event_arg *given;
-	size_t count;
+	ARRAY(struct event_arg) given;
+	uint32_t modes; /* RAWPMC_MODE_*, of events that name none; 0: user mode */
 };
 
-/* Keeps an option from getopt_long() if it is one of these, and says whether it was. */
+/* Keeps an option if it is one of these, and says whether it was. */
 bool event_args_take(struct event_args *args, int option, const char *text);
 
 /* Whether any option names events to count. */
 bool event_args_has_events(const struct event_args *args);
 
 /*
- * Makes a set for cpu (NULL: this machine) with the events in the order given. options may be
- * NULL. Returns 0; or prints the error, marking its position, and returns 1 for a request that
- * cannot be met and 2 for bad input.
+ * Makes a set for cpu (NULL: this machine) with the events in the order given. Returns an exit
+ * status, and marks the position of an error.
  */
-int event_args_build(const struct event_args *args, const char *cpu,
-		     const struct rawpmc_event_options *options, struct rawpmc_set **set);
+int event_args_build(const struct event_args *args, const char *cpu, struct rawpmc_set **set);
 
 /* Only opens the PMU and loads the event files. Returns the same. */
 int event_args_open_pmu(const struct event_args *args, const char *cpu, struct rawpmc_pmu **pmu);

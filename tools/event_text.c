@@ -4,6 +4,8 @@
 #include <stdio.h>
 #include <string.h>
 
+const char *const core_names[RAWPMC_CORE_TYPES] = { "cpu_core", "cpu_atom" };
+
 static const struct trait {
 	uint32_t bit;
 	const char *name, *text;
@@ -37,6 +39,14 @@ json_t *json_traits(uint32_t traits)
 		if (traits & trait->bit)
 			json_array_append_new(names, json_string(trait->name));
 	return names;
+}
+
+struct register_list register_list(uint64_t counters, uint64_t aux)
+{
+	struct register_list list = { "" };
+
+	rawpmc_format_registers(counters, aux, list.text, sizeof(list.text));
+	return list;
 }
 
 json_t *json_registers(uint64_t counters, uint64_t aux)

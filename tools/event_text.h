@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
-/* How list and plan show an event's traits and registers. */
+/* How subcommands show core types, traits and registers. */
 #ifndef TOOLS_EVENT_TEXT_H
 #define TOOLS_EVENT_TEXT_H
 
@@ -7,8 +7,17 @@
 
 #include <rawpmc/pmu.h>
 
+/* Of a hybrid CPU, as perf and event strings spell them. */
+extern const char *const core_names[RAWPMC_CORE_TYPES];
+
 /* Writes them with "; " between. */
 void describe_traits(uint32_t traits, char *text, size_t size);
+
+struct register_list {
+	char text[1024];
+};
+
+struct register_list register_list(uint64_t counters, uint64_t aux);
 
 /* Arrays of names. */
 json_t *json_traits(uint32_t traits);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
 #include "holders.h"
 
+#include "event_text.h"
 #include "text.h"
 
 int list_holders(struct rawpmc_holder **holders, struct rawpmc_error *err)
@@ -16,14 +17,6 @@ int list_holders(struct rawpmc_holder **holders, struct rawpmc_error *err)
 		count = rawpmc_list_holders(*holders, room, err);
 	} while (count > room);
 	return count;
-}
-
-struct register_list register_list(uint64_t counters, uint64_t aux)
-{
-	struct register_list list = { "" };
-
-	rawpmc_format_registers(counters, aux, list.text, sizeof(list.text));
-	return list;
 }
 
 static const char *target_kind(const struct rawpmc_holder *holder)
@@ -52,11 +45,11 @@ void print_holder(const char *indent, const struct rawpmc_holder *holder)
 
 json_t *holder_as_json(const struct rawpmc_holder *holder)
 {
-	return json_pack("{si sI so ss si sI ss sb sb}", "pid", holder->pid, "uid",
+	return json_pack("{si sI so ss si sI so sb sb}", "pid", holder->pid, "uid",
 			 (json_int_t)holder->uid, "command", json_text(holder->command), "target",
 			 target_kind(holder), "id", holder->id, "targets",
 			 (json_int_t)holder->live_targets, "registers",
-			 register_list(holder->counters, holder->aux).text, "exclusive",
+			 json_registers(holder->counters, holder->aux), "exclusive",
 			 !!(holder->flags & RAWPMC_BIND_EXCLUSIVE), "whole_core",
 			 !!(holder->flags & RAWPMC_BIND_WHOLE_CORE));
 }

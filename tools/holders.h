@@ -6,18 +6,12 @@
 #include <rawpmc/rawpmc.h>
 
 #include "alloc.h"
-#include "tool.h"
+#include "to_json.h"
 
 /* Returns their number, or a negative errno. The caller frees *holders either way. */
 int list_holders(struct rawpmc_holder **holders, struct rawpmc_error *err);
 
 void print_holder(const char *indent, const struct rawpmc_holder *holder);
 json_t *holder_as_json(const struct rawpmc_holder *holder);
-
-struct register_list {
-	char text[1024];
-};
-
-struct register_list register_list(uint64_t counters, uint64_t aux);
 
 #endif

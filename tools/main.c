@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
-#include <errno.h>
 #include <string.h>
 
 #include <rawpmc/version.h>
 
-#include "tool.h"
+#include "subcommand.h"
 
 /* In the order that --help shows. */
 static const struct subcommand *const subcommands[] = {
@@ -35,8 +34,8 @@ static void print_overview(FILE *out)
 	fputs("\nExamples:\n", out);
 	for (command = subcommands; *command; command++)
 		fprintf(out, "  %s\n", (*command)->example);
-	fputs("\n'rawpmc SUBCOMMAND --help' lists its options; 'rawpmc --version' names the "
-	      "release.\n",
+	fputs("\n'rawpmc SUBCOMMAND --help' lists its options, and 'man rawpmc' explains them.\n"
+	      "'rawpmc --version' names the release.\n",
 	      out);
 }
 
@@ -67,6 +66,8 @@ static int dispatch(int argc, char **argv)
 	command = find_subcommand(argv[help ? 1 : 0]);
 	if (!command)
 		return STATUS_BAD_INPUT;
+	if (command->runs_command)
+		failure_status = STATUS_OWN_FAILURE;
 	if (!help)
 		return command->run(argc, argv);
 	print_help(command);
@@ -75,16 +76,11 @@ static int dispatch(int argc, char **argv)
 
 int main(int argc, char **argv)
 {
-	int status;
-
 	/* Whole lines, so that ours and a measured command's do not mix. */
 	setvbuf(stderr, NULL, _IOLBF, 0);
 	if (argc < 2) {
 		print_overview(stderr);
 		return STATUS_BAD_INPUT;
 	}
-	status = dispatch(argc - 1, argv + 1);
-	if (fflush(stdout) || ferror(stdout))
-		return unmet("cannot write the output: %s", strerror(errno));
-	return status;
+	return flush_output(dispatch(argc - 1, argv + 1));
 }

@@ -82,24 +82,10 @@ int measure_take_option(struct measure *measure, int option)
 		break;
 	case 'o':
 		return take_output(measure, optarg);
-	case OPTION_BACKEND:
-		measure->backend = optarg;
-		break;
-	case OPTION_PAUSE_WATCHDOG:
-		measure->pause_watchdog = true;
-		break;
-	case OPTION_EXCLUSIVE:
-		measure->bind_flags |= RAWPMC_BIND_EXCLUSIVE;
-		break;
-	case OPTION_WHOLE_CORE:
-		measure->bind_flags |= RAWPMC_BIND_WHOLE_CORE;
-		break;
-	case OPTION_BUSY:
-		APPEND(measure->busy, optarg);
-		break;
 	default:
-		return event_args_take(&measure->events, option, optarg) ? STATUS_OK
-									 : STATUS_BAD_INPUT;
+		if (!event_args_take(&measure->events, option, optarg) &&
+		    !pmu_args_take(&measure->pmu, option, optarg))
+			return STATUS_BAD_INPUT;
 	}
 	return STATUS_OK;
 }
@@ -109,38 +95,26 @@ int measure_take_command(struct measure *measure, int argc, char **argv)
 	measure->command = optind < argc ? argv + optind : NULL;
 	if (measure->on_cpus && measure->targets.count)
 		return bad_input("choose CPUs (-a, -C) or running programs (-p, -t), not both");
-	if (measure->bind_flags & RAWPMC_BIND_WHOLE_CORE && !measure->on_cpus)
+	if (measure->pmu.bind_flags & RAWPMC_BIND_WHOLE_CORE && !measure->on_cpus)
 		return bad_input("--whole-core needs -a or -C");
+	if (measure->pmu.bind_flags & RAWPMC_BIND_EXCLUSIVE && measure->targets.count > 1)
+		return bad_input(
+			"each process or thread in a list uses the PMU by itself, so --exclusive takes only one");
 	if (measure->on_cpus)
 		APPEND(measure->targets, (struct target){ RAWPMC_CPUS, -1 });
 	if (measure->targets.count)
 		return STATUS_OK;
 	if (!measure->command)
-		return bad_input("nothing to measure: give a command after '--', or -a, -C or -p");
+		return bad_input(
+			"nothing to measure: give a command after '--', or -a, -C, -p or -t");
 	APPEND(measure->targets, (struct target){ RAWPMC_THREAD, 0 });
-	return STATUS_OK;
-}
-
-int measure_parse_busy(struct measure *measure, const struct rawpmc_pmu *pmu)
-{
-	struct rawpmc_error err;
-
-	for (size_t i = 0; i < measure->busy.count; i++) {
-		const char *list = measure->busy.items[i];
-
-		if (rawpmc_pmu_parse_registers(pmu, list, &measure->busy_counters,
-					       &measure->busy_aux, &err))
-			return library_error_in(&err, list);
-	}
 	return STATUS_OK;
 }
 
 int measure_begin(struct measure *measure)
 {
-	struct rawpmc_error err;
-
-	if (measure->pause_watchdog && rawpmc_watchdog_pause(&measure->watchdog, &err))
-		return library_error(&err);
+	if (pmu_args_pause_watchdog(&measure->pmu))
+		return STATUS_UNMET;
 	measure->signals = take_over_signals();
 	return measure->signals < 0 ? unmet("cannot wait for signals: %s", strerror(errno))
 				    : STATUS_OK;
@@ -148,13 +122,9 @@ int measure_begin(struct measure *measure)
 
 void measure_end(struct measure *measure)
 {
-	struct rawpmc_error err;
-
-	if (rawpmc_watchdog_resume(measure->watchdog, &err))
-		library_error(&err);
+	pmu_args_free(&measure->pmu);
 	event_args_free(&measure->events);
 	free(measure->targets.items);
-	free(measure->busy.items);
 	free(measure->output);
 }
 
@@ -166,16 +136,10 @@ bool is_command(struct target target)
 int measure_bind(const struct measure *measure, struct rawpmc_set *set, struct target target,
 		 const struct workload *workload, struct rawpmc_error *err)
 {
-	struct rawpmc_bind_options options = {
-		.size = sizeof(options),
-		.target = target.kind,
-		.backend = measure->backend,
-		.flags = measure->bind_flags,
-		.busy_counters = measure->busy_counters,
-		.busy_aux = measure->busy_aux,
-	};
+	struct rawpmc_bind_options options = pmu_args_bind_options(&measure->pmu);
 	char cpu[16];
 
+	options.target = target.kind;
 	if (target.kind == RAWPMC_CPUS) {
 		snprintf(cpu, sizeof(cpu), "%d", target.id);
 		options.cpus = target.id < 0 ? measure->cpus : cpu;
@@ -185,16 +149,6 @@ int measure_bind(const struct measure *measure, struct rawpmc_set *set, struct t
 		options.flags |= is_command(target) ? RAWPMC_BIND_ON_EXEC : 0;
 	}
 	return rawpmc_bind(set, &options, err);
-}
-
-int switch_set(struct rawpmc_set *set, bool on)
-{
-	int error = on ? rawpmc_start(set) : rawpmc_stop(set);
-
-	/* Stopping a set that root has revoked is no failure: its counts say what happened. */
-	if (error && (on || error != -ECANCELED))
-		return unmet("cannot %s the counters: %s", on ? "start" : "stop", strerror(-error));
-	return STATUS_OK;
 }
 
 bool target_is_gone(struct rawpmc_set *set, struct target target)
@@ -229,21 +183,6 @@ char *describe_targets(const struct measure *measure)
 	text = printable(bytes);
 	free(bytes);
 	return text;
-}
-
-const char *fallback_reason(struct rawpmc_set *set)
-{
-	struct rawpmc_bind_info info = { .size = sizeof(info) };
-
-	return rawpmc_get_bind_info(set, &info) ? NULL : info.passed_over;
-}
-
-void warn_of_fallback(struct rawpmc_set *set)
-{
-	const char *reason = fallback_reason(set);
-
-	if (reason)
-		complain("using the %s back end: %s", rawpmc_backend_name(set), reason);
 }
 
 void warn_of_crash(const struct workload *workload)

@@ -3,15 +3,13 @@
 
 #include <ctype.h>
 #include <errno.h>
-#include <inttypes.h>
 #include <stdarg.h>
-#include <stdlib.h>
 #include <string.h>
-
-#include "text.h"
 
 /* Bytes shown on either side of a marked position. */
 #define CONTEXT 60
+
+enum exit_status failure_status = STATUS_UNMET;
 
 static void vcomplain(const char *format, va_list arguments)
 {
@@ -76,77 +74,11 @@ int library_error_in(const struct rawpmc_error *err, const char *text)
 	return status;
 }
 
-void print_help(const struct subcommand *command)
-{
-	printf("Usage: rawpmc %s %s\n\n%s.\n\nOptions:\n%s", command->name, command->arguments,
-	       command->summary, command->options);
-	printf("  -h, --help              show this help\n\nExample:\n  %s\n", command->example);
-}
-
-int next_option(const struct subcommand *command, int argc, char **argv, const char *letters,
-		const struct option *names)
-{
-	char with_help[64], program[32];
-	char *name = argv[0];
-	int option;
-
-	/* getopt_long() starts its complaints with argv[0]. */
-	snprintf(program, sizeof(program), "rawpmc: %s", command->name);
-	snprintf(with_help, sizeof(with_help), "%sh", letters);
-	argv[0] = program;
-	option = getopt_long(argc, argv, with_help, names, NULL);
-	argv[0] = name;
-
-	if (option == 'h') {
-		print_help(command);
-		exit(fflush(stdout) ? STATUS_UNMET : STATUS_OK);
-	}
-	if (option == OPTION_BAD)
-		fprintf(stderr, "See 'rawpmc %s --help'.\n", command->name);
-	return option;
-}
-
-int parse_number(const char *option, const char *text, uint64_t min, uint64_t max, uint64_t *value)
-{
-	char *end;
-
-	errno = 0;
-	*value = strtoull(text, &end, strncasecmp(text, "0x", 2) ? 10 : 16);
-	if (!isdigit((unsigned char)text[0]) || *end || errno || *value < min || *value > max)
-		return bad_input("%s takes a number from %" PRIu64 " to %" PRIu64 ", not '%s'",
-				 option, min, max, text);
-	return STATUS_OK;
-}
-
 int close_output(FILE *out, const char *path)
 {
 	bool failed = ferror(out);
 
 	if (fclose(out) || failed)
 		return unmet("cannot write %s: %s", path, strerror(errno));
-	return STATUS_OK;
-}
-
-json_t *json_text(const char *bytes)
-{
-	char *text = printable(bytes);
-	json_t *string = json_string(text);
-
-	free(text);
-	return string;
-}
-
-json_t *json_hex(uint64_t value)
-{
-	return json_sprintf("0x%" PRIx64, value);
-}
-
-int print_json(FILE *out, json_t *object)
-{
-	if (!object)
-		return unmet("cannot make JSON: out of memory, or a name is not UTF-8");
-	json_dumpf(object, out, JSON_INDENT(2) | JSON_DIGITS);
-	fputc('\n', out);
-	json_decref(object);
 	return STATUS_OK;
 }

@@ -52,6 +52,15 @@ Test(events_commands, plan_takes_perfexs_options_on_either_side)
 		       "replay_event");
 }
 
+Test(events_commands, plan_escapes_control_characters_in_a_label)
+{
+	run_ok("printf 'C4.00 a\\033[2Jb\\n' >c");
+	assert_contains(run_ok("rawpmc plan --cpu skylake --config c").out, "a\\x1b[2Jb:u");
+	cr_expect_str_eq(text_at(parse_json(run_ok("rawpmc plan --cpu skylake --config c -j").out),
+				 "events", 0, "name"),
+			 "a\\x1b[2Jb");
+}
+
 Test(events_commands, too_many_events_are_refused_or_split)
 {
 	json_t *plan = parse_json(

@@ -32,6 +32,8 @@ Test(tool, refuses_what_it_does_not_know)
 Test(tool, fails_when_its_output_cannot_be_written)
 {
 	assert_refusal(run_shell("rawpmc --help >/dev/full"), 1, "No space left");
+	assert_refusal(run_shell("rawpmc plan --help >/dev/full"), 1, "No space left");
+	assert_refusal(run_shell("rawpmc stat --help >/dev/full"), 125, "No space left");
 }
 
 Test(tool, bad_options_stop_the_command_from_running)
@@ -44,6 +46,7 @@ Test(tool, bad_options_stop_the_command_from_running)
 		{ "stat -I 10 -r 2", "single run" },
 		{ "stat -p 1,", "-p takes a number" },
 		{ "stat -p 1 -t 1", "one of -p and -t" },
+		{ "stat --exclusive -p 1,2", "--exclusive takes only one" },
 		{ "stat -a -p 1", "not both" },
 		{ "stat -A", "need -a or -C" },
 		{ "stat --per-thread", "needs -p or -t" },

@@ -48,6 +48,26 @@ Test(bench_options, nanobench_spellings_and_methods)
 	assert_instructions("--code three", "3.00\n");
 }
 
+Test(bench_options, nanobench_modes_range_and_draining)
+{
+	const char *out;
+
+	assert_instructions("-asm 'nop; nop' -l 3 -range", "2.00 [2.00;2.00]\n");
+	/* It faults unless the one copy is aligned and follows a 15-byte NOP. */
+	assert_instructions(
+		"-df -basic_mode -unroll 1 -asm 'top: lea rax, [rip + top]; test al, 63; jnz bad; "
+		"cmp dword ptr [rax - 8], 0x841f0f; je good; bad: ud2; good:'",
+		"5.00\n");
+	/* A system call is two instructions in user mode, and dozens in the kernel. */
+	out = run_ok("echo C0.00 ALL >config; " BENCH
+		     "-usr 0 -os 1 -config config -e instructions:u "
+		     "-min -unroll 50 -asm 'mov eax, 39; syscall'")
+		      .out;
+	cr_assert_eq(strncmp(out, "ALL:k: ", strlen("ALL:k: ")), 0, "%s", out);
+	assert_between(strtod(out + strlen("ALL:k: "), NULL), 20, 2000);
+	assert_contains(out, "instructions:u: 2.00\n");
+}
+
 Test(bench_options, a_config_runs_in_passes)
 {
 	json_t *top, *event;

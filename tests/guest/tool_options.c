@@ -41,6 +41,7 @@ Test(tool_options, passes_on_the_commands_status)
 	assert_refusal(run_shell(STAT "./absent"), 127, "cannot run ./absent");
 	assert_refusal(run_shell(STAT "/etc"), 126, "cannot run /etc");
 	assert_status(run_shell(STAT "-o /dev/full loop"), 125);
+	assert_status(run_shell(STAT "-o /dev/stdout loop >/dev/full"), 125);
 }
 
 Test(tool_options, names_and_spares_output_files)
@@ -48,6 +49,7 @@ Test(tool_options, names_and_spares_output_files)
 	run_ok(STAT
 	       "-x, -o 'n.%%h.%%p.%%%%' loop & wait $! && grep -q ^10000000, n.$(uname -n).$!.%%");
 	cr_expect_str_eq(run_shell("echo kept >f; " STAT "-o f ./absent; cat f").out, "kept\n");
+	run_ok("ln -s new link; " STAT "-o link ./absent; test -L link");
 	cr_expect_eq(count_lines(run_ok(STAT "-x, -e cycles -o f --append loop; cat f").out), 2);
 	cr_expect_eq(count_lines(run_ok(STAT "-x, -e cycles -o f loop; cat f").out), 1);
 }
@@ -135,6 +137,20 @@ Test(tool_options, follows_a_running_process_to_its_end)
 	assert_refusal(run_shell(STAT "-p 4000000"), 125, "4000000");
 }
 
+Test(tool_options, counts_one_thread_and_not_its_siblings)
+{
+	/* Three threads do equal work, once the first interval shows that counting has begun. */
+	struct outcome outcome =
+		run_ok("mkfifo go; sh -c 'read x <go; exec shares 20 3' & " STAT
+		       "-I 20 --json -e instructions -o counts -i -t $! & "
+		       "until [ -s counts ]; do sleep 0.02; done; echo >go; wait; cat counts");
+	json_t *result = parse_json(outcome.out);
+
+	assert_contains(text_in(result, "target"), "thread ");
+	expect_between((double)count_in(result, 0), 20e6, 20.5e6, "the first thread");
+	assert_refusal(run_shell(STAT "-t 4000000"), 125, "4000000");
+}
+
 Test(tool_options, gives_each_thread_a_row)
 {
 	struct outcome outcome =
@@ -163,8 +179,20 @@ Test(tool_options, shows_holders_and_takes_the_pmu_back)
 	json_t *holder = item(parse_json(run_ok("cat info").out), "holders", 0);
 
 	cr_expect_str_eq(text_in(holder, "command"), "rawpmc");
-	cr_expect_str_eq(text_in(holder, "registers"), "3");
+	cr_expect_str_eq(json_string_value(item(holder, "registers", 0)), "3");
 	assert_contains(outcome.out, "(rawpmc) of user 0: registers 3 on thread");
 	cr_expect_str_eq(text_in(event_at(parse_json(outcome.err), 0), "status"), "partial");
 	expect_count(stat_json("-e instructions loop"), 0, LOOP_INSTRUCTIONS);
+}
+
+/* On prescott-ht, where each sibling has one of the two ESCRs that count instructions. */
+Test(tool_whole_core, gives_one_sibling_the_registers_of_both)
+{
+	json_t *result;
+
+	assert_refusal(run_shell(STAT "-C 0 -e instructions:u,instructions:k true"), 125, "ESCR");
+	result = stat_json(
+		"-C 0 --whole-core -e instructions:u,instructions:k taskset -c 0 shares 50");
+	expect_between((double)count_in(result, 0), 50e6, 55e6, "user mode");
+	cr_expect_gt(count_in(result, 1), 0);
 }

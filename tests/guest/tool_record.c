@@ -181,6 +181,27 @@ Test(tool_recordings, keep_the_previous_file)
 	cr_expect_str_eq(run_ok("ls; cat perf.data.old").out, "perf.data\nperf.data.old\nfirst\n");
 }
 
+Test(tool_recordings, go_through_a_link_and_leave_it_in_place)
+{
+	run_ok("echo first >perf.data; ln -s perf.data link; " SAMPLE "-o link loop; test -L link");
+	cr_expect_str_eq(run_ok("ls; cat perf.data.old").out,
+			 "link\nperf.data\nperf.data.old\nfirst\n");
+	expect_both_to_read_it();
+	assert_refusal(run_shell("ln -s absent broken; " SAMPLE "-o broken loop"), 125,
+		       "cannot write broken");
+}
+
+Test(tool_recordings, show_progress_on_a_terminal_only)
+{
+	const char *shown = run_ok("script -qec '" SAMPLE "sleep 1' /dev/null").out;
+
+	/* The line is rewritten in place, and erased before the totals. */
+	assert_contains(shown, "MB in perf.data\r\033[Krawpmc: ");
+	cr_expect_eq(count_lines(shown), 1, "%s", shown);
+	cr_expect_str_empty(run_ok("script -qec '" SAMPLE "-q sleep 0.5' /dev/null").out);
+	cr_expect_null(strpbrk(run_ok(SAMPLE "sleep 0.5").err, "\r\033"));
+}
+
 Test(tool_recordings, count_lost_samples)
 {
 	/* The recorder is stopped while the loop fills its ring. */

@@ -3,7 +3,9 @@
 #ifndef TOOL_BENCH_H
 #define TOOL_BENCH_H
 
-#include "measure.h"
+#include "event_args.h"
+#include "pmu_args.h"
+#include "to_json.h"
 
 #define MAX_CODE_BYTES (256 << 20)
 
@@ -16,7 +18,8 @@ struct code {
 int assemble(const char *option, const char *text, bool att, unsigned int seconds,
 	     struct code *code);
 int load_code(const char *path, struct code *code);
-/* Turns |n and n*|x| into the assembler's own words. Returns NULL and the offset if it cannot. */
+
+/* shorthand.c: turns |n and n*|x| into the assembler's words, or gives NULL and an offset. */
 char *expand_shorthand(const char *text, size_t *offset);
 
 enum part {
@@ -35,13 +38,13 @@ enum aggregate {
 };
 
 struct bench {
-	struct measure measure;
+	struct pmu_args pmu;
 	struct rawpmc_set *set;
 	struct code parts[PARTS];
 	uint64_t unroll, loops, measurements, warm_ups, initial_warm_ups, alignment_offset, timeout;
 	uint64_t cpu;
 	enum aggregate aggregate;
-	bool on_cpu, basic_mode, raw_totals, verbose;
+	bool on_cpu, basic_mode, raw_totals, drain_front_end, verbose;
 };
 
 /* program.c: machine code that can be called as a rawpmc_bench_fn's argument. */
@@ -49,6 +52,7 @@ struct layout {
 	struct code before[2];
 	struct code snippet;
 	uint64_t copies, loops, alignment_offset;
+	bool drain_front_end;
 };
 
 struct program {
@@ -64,12 +68,22 @@ void program_free(struct program *program);
 void run_program(void *entry);
 
 /* run.c: measures in a child process. */
+struct figure {
+	double value;
+	double least, most; /* that any two runs, one of each length, give */
+};
+
 struct figures {
 	char backend[16];
-	double values[]; /* of each event */
+	char fallback[sizeof(((struct rawpmc_error *)0)->message)];
+	struct figure events[];
 };
 
 /* *figures lasts until the tool ends. */
 int bench_run(const struct bench *bench, const struct figures **figures);
+
+/* output.c */
+void print_figures(const struct rawpmc_set *set, const struct figures *figures, bool range);
+json_t *figures_as_json(const struct rawpmc_set *set, const struct figures *figures);
 
 #endif

@@ -9,7 +9,8 @@
 #define ALIGNMENT     64
 #define SCRATCH_BYTES (1 << 20)
 #define SCRATCH_AREAS 5
-#define GLUE_BYTES    64 /* more than all our own instructions in a program */
+#define DRAINING_NOPS 128
+#define GLUE_BYTES    64 /* more than our own instructions after the copies */
 
 #ifdef __x86_64__
 
@@ -98,10 +99,18 @@ static char *put(char *at, const void *bytes, size_t length)
 #define MOV_R15	     "\x49\xbf"		    /* and 64 bits */
 #define DEC_R15_JNZ  "\x49\xff\xcf\x0f\x85" /* and a 32-bit distance */
 #define JMP_TO_NEXT8 "\xff\x25\0\0\0\0"	    /* to the address in the eight bytes that follow */
+#define NOP15	     "\x66\x66\x66\x66\x66\x66\x66\x0f\x1f\x84\0\0\0\0\0"
+
+/* They decode slower than they retire, so the queues between the two run empty. */
+static size_t draining_nops(const struct layout *layout)
+{
+	return layout->drain_front_end ? DRAINING_NOPS : 0;
+}
 
 static size_t prologue_length(const struct layout *layout)
 {
 	return layout->before[0].length + layout->before[1].length + strlen(LFENCE) +
+	       draining_nops(layout) * (sizeof(NOP15) - 1) +
 	       (layout->loops ? strlen(MOV_R15) + sizeof(layout->loops) : 0);
 }
 
@@ -114,7 +123,10 @@ static void write_program(const struct layout *layout, char *at)
 		at = put(at, layout->before[i].bytes, layout->before[i].length);
 	if (layout->loops)
 		at = put(PUT(at, MOV_R15), &layout->loops, sizeof(layout->loops));
-	top = at = PUT(at, LFENCE);
+	at = PUT(at, LFENCE);
+	for (size_t i = 0; i < draining_nops(layout); i++)
+		at = PUT(at, NOP15);
+	top = at;
 	for (uint64_t i = 0; layout->snippet.length && i < layout->copies; i++)
 		at = put(at, layout->snippet.bytes, layout->snippet.length);
 	if (layout->loops) {
@@ -128,8 +140,7 @@ static void write_program(const struct layout *layout, char *at)
 	put(PUT(at, JMP_TO_NEXT8), &exit_address, sizeof(exit_address));
 }
 
-/* The entry is moved, not padded, so that the first copy is aligned with nothing more to execute.
- */
+/* The entry is moved, not padded, so that aligning the first copy adds no instruction. */
 int program_new(const struct layout *layout, struct program *program)
 {
 	size_t prologue = prologue_length(layout);

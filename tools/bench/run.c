@@ -15,6 +15,7 @@
 #include <unistd.h>
 
 #include "bench/bench.h"
+#include "text.h"
 
 #define UNFINISHED (-1)
 
@@ -59,6 +60,7 @@ static int make_programs(struct child *child)
 		.snippet = bench->parts[PART_SNIPPET],
 		.loops = bench->loops,
 		.alignment_offset = bench->alignment_offset,
+		.drain_front_end = bench->drain_front_end,
 	};
 	int status = STATUS_OK;
 
@@ -120,24 +122,30 @@ static double aggregate(const struct bench *bench, const struct rawpmc_bench_res
 	return figures[bench->aggregate];
 }
 
-static double value_of(const struct bench *bench, const char *label,
-		       struct rawpmc_bench_result (*results)[RAWPMC_MAX_SLOTS], size_t index)
+static struct figure figure_of(const struct bench *bench, const struct rawpmc_bench_result *fewer,
+			       const struct rawpmc_bench_result *more)
 {
-	double difference =
-		aggregate(bench, &results[LONG][index]) - aggregate(bench, &results[SHORT][index]);
+	double executions =
+		bench->raw_totals ? 1 : (double)bench->unroll * (double)(bench->loops ?: 1);
 
-	for (int length = SHORT; bench->verbose && length < LENGTHS; length++) {
-		const struct rawpmc_bench_result *result = &results[length][index];
+	return (struct figure){
+		.value = (aggregate(bench, more) - aggregate(bench, fewer)) / executions,
+		.least = (more->minimum - fewer->maximum) / executions,
+		.most = (more->maximum - fewer->minimum) / executions,
+	};
+}
 
-		fprintf(stderr,
-			"%s, %" PRIu64
-			" copies: least %.0f, median %.1f, most %.0f, spread %.1f; %u runs, %u set aside\n",
-			label, copies(bench, length), result->minimum, result->median,
-			result->maximum, result->spread, result->runs, result->set_aside);
-	}
-	if (bench->raw_totals)
-		return difference;
-	return difference / (double)bench->unroll / (double)(bench->loops ?: 1);
+static void show_runs(const struct bench *bench, const struct rawpmc_event_info *event,
+		      enum length length, const struct rawpmc_bench_result *result)
+{
+	char *label = printable(event->label);
+
+	fprintf(stderr,
+		"%s, %" PRIu64
+		" copies: least %.0f, median %.1f, most %.0f, spread %.1f; %u runs, %u set aside\n",
+		label, copies(bench, length), result->minimum, result->median, result->maximum,
+		result->spread, result->runs, result->set_aside);
+	free(label);
 }
 
 static int measure_set(struct child *child, struct rawpmc_set *set, size_t pass)
@@ -150,20 +158,29 @@ static int measure_set(struct child *child, struct rawpmc_set *set, size_t pass)
 	for (int length = SHORT; !status && length < LENGTHS; length++)
 		status = measure_program(child, set, length, results[length]);
 	alarm(0);
-	for (size_t i = 0, index = 0; !status && !rawpmc_set_get_event(bench->set, i, &event); i++)
-		if (event.pass == pass)
-			child->figures->values[i] = value_of(bench, event.label, results, index++);
+	for (size_t i = 0, index = 0; !status && !rawpmc_set_get_event(bench->set, i, &event);
+	     i++) {
+		if (event.pass != pass)
+			continue;
+		for (int length = SHORT; bench->verbose && length < LENGTHS; length++)
+			show_runs(bench, &event, length, &results[length][index]);
+		child->figures->events[i] =
+			figure_of(bench, &results[SHORT][index], &results[LONG][index]);
+		index++;
+	}
 	return status;
+}
+
+static void note_backend(struct figures *figures, struct rawpmc_set *set)
+{
+	snprintf(figures->backend, sizeof(figures->backend), "%s", rawpmc_backend_name(set));
+	snprintf(figures->fallback, sizeof(figures->fallback), "%s", fallback_reason(set) ?: "");
+	warn_of_fallback(figures->backend, figures->fallback);
 }
 
 static int measure_pass(struct child *child, size_t pass)
 {
-	const struct measure *measure = &child->bench->measure;
-	struct rawpmc_bind_options options = { .size = sizeof(options),
-					       .backend = measure->backend,
-					       .flags = measure->bind_flags,
-					       .busy_counters = measure->busy_counters,
-					       .busy_aux = measure->busy_aux };
+	struct rawpmc_bind_options options = pmu_args_bind_options(&child->bench->pmu);
 	struct rawpmc_set *set = NULL;
 	struct rawpmc_error err;
 	int status;
@@ -173,9 +190,7 @@ static int measure_pass(struct child *child, size_t pass)
 		status = library_error(&err);
 	} else {
 		if (!pass)
-			warn_of_fallback(set);
-		snprintf(child->figures->backend, sizeof(child->figures->backend), "%s",
-			 rawpmc_backend_name(set));
+			note_backend(child->figures, set);
 		status = measure_set(child, set, pass);
 	}
 	rawpmc_set_free(set);
@@ -237,8 +252,8 @@ static void *shared(size_t size)
 
 int bench_run(const struct bench *bench, const struct figures **figures)
 {
-	struct figures *filled =
-		shared(sizeof(*filled) + rawpmc_set_nr_events(bench->set) * sizeof(double));
+	struct figures *filled = shared(sizeof(*filled) +
+					rawpmc_set_nr_events(bench->set) * sizeof(*filled->events));
 	int *outcome = shared(sizeof(*outcome)), status;
 	pid_t child;
 

@@ -6,7 +6,7 @@
 #include <sys/param.h>
 
 #include "text.h"
-#include "tool.h"
+#include "to_json.h"
 
 #define MAX_LIBRARY_WIDTH 32
 

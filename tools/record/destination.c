@@ -10,6 +10,22 @@
 #include "alloc.h"
 #include "tool.h"
 
+/* A link stays as it is: /dev/stdout is one, and root could otherwise rename that. */
+static int open_draft(struct destination *destination)
+{
+	struct stat status;
+
+	if (!lstat(destination->path, &status) && S_ISLNK(status.st_mode)) {
+		destination->resolved = realpath(destination->path, NULL);
+		if (!destination->resolved)
+			return -1;
+		destination->path = destination->resolved;
+	}
+	/* Readable by its owner only: it shows where the kernel and programs lie. */
+	destination->draft = formatted("%s.XXXXXX", destination->path);
+	return mkostemp(destination->draft, O_CLOEXEC);
+}
+
 int destination_open(struct destination *destination, const char *path)
 {
 	struct stat status;
@@ -19,13 +35,7 @@ int destination_open(struct destination *destination, const char *path)
 	if (!strcmp(path, "-") ||
 	    (special && (S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode))))
 		return bad_input("a recording cannot go to a pipe; give -o a file");
-	if (special) {
-		destination->fd = open(path, O_WRONLY | O_CLOEXEC);
-	} else {
-		/* Readable by its owner only: it shows where the kernel and programs lie. */
-		destination->draft = formatted("%s.XXXXXX", path);
-		destination->fd = mkostemp(destination->draft, O_CLOEXEC);
-	}
+	destination->fd = special ? open(path, O_WRONLY | O_CLOEXEC) : open_draft(destination);
 	return destination->fd < 0 ? unmet("cannot write %s: %s", path, strerror(errno))
 				   : STATUS_OK;
 }
@@ -57,5 +67,6 @@ int destination_close(struct destination *destination)
 			status = unmet("cannot write %s: %s", destination->path, strerror(errno));
 	}
 	free(destination->draft);
+	free(destination->resolved);
 	return status;
 }

@@ -7,7 +7,8 @@
 
 struct destination {
 	const char *path;
-	char *draft; /* its name until then, or NULL */
+	char *resolved; /* where a link led, or NULL */
+	char *draft;	/* its name until then, or NULL */
 	int fd;
 	bool published;
 };

@@ -71,7 +71,7 @@ static int make_source(struct recorder *recorder, struct source *source)
 	};
 	struct rawpmc_error err;
 
-	if (event_args_build(&recorder->measure->events, NULL, NULL, &source->set))
+	if (event_args_build(&recorder->measure->events, NULL, &source->set))
 		return STATUS_OWN_FAILURE;
 	return rawpmc_sampler_new(source->set, &options, &source->sampler, &err)
 		       ? library_error(&err)
@@ -94,7 +94,8 @@ static int bind_sources(struct recorder *recorder)
 						      .events = POLLIN };
 	}
 	recorder->waits[i] = (struct pollfd){ .fd = measure->signals, .events = POLLIN };
-	warn_of_fallback(recorder->sources[0].set);
+	warn_of_fallback(rawpmc_backend_name(recorder->sources[0].set),
+			 fallback_reason(recorder->sources[0].set));
 	event_args_warn(recorder->sources[0].set);
 	return STATUS_OK;
 }
@@ -273,7 +274,7 @@ static int prepare(struct recorder *recorder, struct measure *measure)
 		if (make_source(recorder, &recorder->sources[i]))
 			return STATUS_OWN_FAILURE;
 	}
-	if (measure_parse_busy(measure, rawpmc_set_get_pmu(recorder->sources[0].set)) ||
+	if (pmu_args_parse_busy(&measure->pmu, rawpmc_set_get_pmu(recorder->sources[0].set)) ||
 	    measure_begin(measure) ||
 	    destination_open(&recorder->destination, measure->output ?: DEFAULT_RECORDING) ||
 	    workload_prepare(&recorder->workload, measure->command) || bind_sources(recorder))

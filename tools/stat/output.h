@@ -4,6 +4,7 @@
 #define TOOL_STAT_OUTPUT_H
 
 #include "counts.h"
+#include "to_json.h"
 
 struct output {
 	FILE *file;
@@ -32,7 +33,11 @@ void output_interval(struct output *output, const struct counts *counts, double 
 void output_summary(struct output *output, const struct counts *counts,
 		    const struct summary *summary);
 
-/* For those, from json.c. */
+/* For those, from lines.c and json.c. time is negative outside an interval. */
+void print_lines(const struct output *output, const struct counts *counts, double time,
+		 double length);
+void print_counts_table(const struct output *output, const struct counts *counts,
+			const struct summary *summary);
 json_t *interval_as_json(const struct output *output, const struct counts *counts, double time);
 json_t *summary_as_json(const struct output *output, const struct counts *counts,
 			const struct summary *summary);

@@ -5,17 +5,7 @@
 static int plan_set(const struct session *session, struct rawpmc_set *set, uint32_t flags,
 		    struct rawpmc_error *err)
 {
-	const struct measure *measure = &session->measure;
-	struct rawpmc_plan_options options = {
-		.size = sizeof(options),
-		.busy_counters = measure->busy_counters,
-		.busy_aux = measure->busy_aux,
-		.flags = flags | RAWPMC_PLAN_COUNT_ONLY,
-	};
-
-	if (measure->bind_flags & RAWPMC_BIND_WHOLE_CORE)
-		options.flags |= RAWPMC_PLAN_WHOLE_CORE;
-	return rawpmc_set_plan(set, &options, err);
+	return pmu_args_plan(&session->measure.pmu, set, flags | RAWPMC_PLAN_COUNT_ONLY, err);
 }
 
 static bool fit_together(const struct session *session, struct rawpmc_pmu *pmu, const char *events)
@@ -40,7 +30,7 @@ static int choose_default_events(struct session *session)
 
 	if (status)
 		return status;
-	status = measure_parse_busy(measure, pmu);
+	status = pmu_args_parse_busy(&measure->pmu, pmu);
 	while (choice + 1 < sizeof(lists) / sizeof(lists[0]) &&
 	       !fit_together(session, pmu, lists[choice]))
 		choice++;
@@ -57,8 +47,8 @@ static int plan_events(struct session *session)
 
 	if (!event_args_has_events(&measure->events) && choose_default_events(session))
 		return STATUS_OWN_FAILURE;
-	if (event_args_build(&measure->events, NULL, NULL, &session->plan) ||
-	    measure_parse_busy(measure, rawpmc_set_get_pmu(session->plan)))
+	if (event_args_build(&measure->events, NULL, &session->plan) ||
+	    pmu_args_parse_busy(&measure->pmu, rawpmc_set_get_pmu(session->plan)))
 		return STATUS_OWN_FAILURE;
 	if (plan_set(session, session->plan, RAWPMC_PLAN_PASSES, &err))
 		return library_error(&err);

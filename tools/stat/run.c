@@ -40,7 +40,7 @@ static int make_set(const struct pass *pass, struct rawpmc_set **set)
 	struct rawpmc_error err;
 
 	if (is_split(session) && !session->passes)
-		return event_args_build(&session->measure.events, NULL, NULL, set);
+		return event_args_build(&session->measure.events, NULL, set);
 	return rawpmc_set_from_pass(session->plan, pass->number, set, &err) ? library_error(&err)
 									    : STATUS_OK;
 }
@@ -69,7 +69,7 @@ static void note_backend(struct session *session, struct rawpmc_set *set)
 	session->summary.backend = rawpmc_backend_name(set);
 	session->summary.fallback = fallback ? must(strdup(fallback)) : NULL;
 	if (may_warn(session)) {
-		warn_of_fallback(set);
+		warn_of_fallback(session->summary.backend, fallback);
 		event_args_warn(session->plan);
 	}
 }

@@ -1,0 +1,78 @@
+// SPDX-License-Identifier: MIT OR GPL-2.0-only
+#include "view.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "alloc.h"
+#include "text.h"
+
+static void print_notes(const struct plan_view *plan, const struct rawpmc_event_info *event)
+{
+	char notes[512];
+	size_t length;
+
+	describe_traits(event->traits, notes, sizeof(notes));
+	length = strlen(notes);
+	printf("%s%s", length ? "  " : "", notes);
+	if (event->tagging_aux)
+		printf("%swith %s", length++ ? "; " : "  ",
+		       register_list(0, event->tagging_aux).text);
+	if (only_core_type(plan, event))
+		printf("%sonly on %s", length++ ? "; " : "  ", only_core_type(plan, event));
+	if (event->period)
+		printf("%speriod %" PRIu64, length ? "; " : "  ", event->period);
+	else if (event->rate)
+		printf("%s%u samples a second", length ? "; " : "  ", event->rate);
+	putchar('\n');
+}
+
+static void print_events(const struct plan_view *plan, size_t pass)
+{
+	const char *heading = plan->info.aux[0] & 1 ? "ESCR" : "REGISTER";
+	struct rawpmc_event_info event;
+	int width = (int)strlen("EVENT"), aux_width = 0;
+
+	for (size_t i = 0; next_plan_event(plan, pass, &i, &event);) {
+		if ((int)strlen(event.label) > width)
+			width = (int)strlen(event.label);
+		if (event.aux != RAWPMC_NO_AUX &&
+		    (int)strlen(rawpmc_aux_name(event.aux)) + 2 > aux_width)
+			aux_width = (int)strlen(rawpmc_aux_name(event.aux)) + 2;
+	}
+	printf("%-*s  %-*sCOUNTER\n", width, "EVENT", aux_width, aux_width ? heading : "");
+	for (size_t i = 0; next_plan_event(plan, pass, &i, &event);) {
+		const char *aux = rawpmc_aux_name(event.aux) ?: "-";
+		char *label = printable(event.label);
+
+		printf("%-*s  %-*s%7s", width, label, aux_width, aux_width ? aux : "",
+		       rawpmc_counter_name(event.counter));
+		print_notes(plan, &event);
+		free(label);
+	}
+}
+
+static void print_table(const struct plan_view *plan, size_t pass)
+{
+	struct rawpmc_write write = { .size = sizeof(write) };
+	char fields[FIELDS_SIZE];
+
+	if (plan->nr_passes > 1)
+		printf("%sPass %zu of %zu\n\n", pass ? "\n" : "", pass + 1, plan->nr_passes);
+	print_events(plan, pass);
+	for (unsigned int type = 0; type < plan->info.nr_core_types; type++) {
+		if (plan->info.nr_core_types > 1)
+			printf("\nOn %s:", core_names[type]);
+		printf("\n%-10s  %-21s  %-14s  FIELDS\n", "MSR", "NAME", "VALUE");
+		for (size_t i = 0; get_plan_write(plan, pass, type, i, &write, fields); i++)
+			printf("0x%-8x  %-21s  0x%-*" PRIx64 "%s%s\n", write.msr, write.name,
+			       write.value ? 12 : 1, write.value, write.value ? "  " : "",
+			       write.value ? fields : "");
+	}
+}
+
+void print_plan_tables(const struct plan_view *plan)
+{
+	for (size_t pass = 0; pass < plan->nr_passes; pass++)
+		print_table(plan, pass);
+}
