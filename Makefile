@@ -7,14 +7,17 @@ BUILD ?= build
 
 CFLAGS ?= -O2 -g
 OBJCOPY ?= objcopy
-WARNINGS := -Wall -Wextra -Werror -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
+# Warnings are errors with CI's compiler. A newer one's new warnings must not stop a user.
+WERROR := $(if $(findstring Debian 12.,$(shell $(CC) --version)),-Werror)
+WARNINGS := -Wall -Wextra $(WERROR) -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
 PROJECT_CPPFLAGS := -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DRAWPMC_VERSION='"$(VERSION)"' -Iinclude
 # GCC 12 can optimise a loop's store into one from a null base, and then drop the whole function.
 PROJECT_CFLAGS := -std=gnu11 $(WARNINGS) -pthread -fno-delete-null-pointer-checks
 COMPILE = $(CC) $(PROJECT_CPPFLAGS) $(CPPFLAGS) $(PROJECT_CFLAGS) $(CFLAGS) -MMD -MP
 LINK = $(CC) -pthread $(CFLAGS) $(LDFLAGS)
 
-LIB_LIBS := -lpfm -ljansson
+# Not libpfm4, which the library loads for itself.
+LIB_LIBS := -ljansson
 TOOL_LIBS := -ldw -lelf -lm
 
 sources = $(sort $(shell find $(1) -name '*.c' 2>/dev/null))
@@ -25,18 +28,18 @@ TOOL_SOURCES := $(call sources,tools)
 LIB_OBJECTS := $(call objects,$(LIB_SOURCES))
 TOOL_OBJECTS := $(call objects,$(TOOL_SOURCES))
 
-# `make V=1` shows whole commands.
+# say VERB[,FILE] stands for the command that follows it. `make V=1` shows whole commands.
 ifeq ($(V),1)
 say =
 else
-say = @printf '  %-4s %s\n' '$(1)' '$@';
+say = @printf '  %-4s %s\n' '$(1)' '$(or $(2),$@)';
 endif
 
 .PHONY: all module clean
 .DELETE_ON_ERROR:
 .SECONDARY:
 
-all: $(BUILD)/librawpmc.so $(BUILD)/librawpmc.a $(if $(TOOL_SOURCES),$(BUILD)/rawpmc)
+all: $(BUILD)/librawpmc.so $(BUILD)/librawpmc.a $(BUILD)/rawpmc
 
 $(BUILD)/obj/lib/%.o: PROJECT_CFLAGS += -Ilib -fPIC -fno-semantic-interposition
 $(BUILD)/obj/tools/%.o: PROJECT_CFLAGS += -Itools
@@ -66,10 +69,11 @@ $(BUILD)/rawpmc: $(TOOL_OBJECTS) $(BUILD)/librawpmc.a
 # Kbuild writes beside its sources, so it gets a tree of links to them.
 KDIR ?= /lib/modules/$(shell uname -r)/build
 MODULE_DIR ?= $(BUILD)/kmod
+need_kernel_headers = test -d $(KDIR) || { echo "no kernel headers in $(KDIR): install" \
+	"linux-headers-$$(uname -r)$(if $(filter module,$@), or set KDIR)" >&2; exit 1; }
 
 module:
-	@test -d $(KDIR) || { echo "no kernel headers in $(KDIR): install" \
-		"linux-headers-$$(uname -r), or set KDIR" >&2; exit 1; }
+	@$(need_kernel_headers)
 	@mkdir -p $(MODULE_DIR)
 	@find $(MODULE_DIR) -xtype l -delete
 	@cp -rsf $(addprefix $(CURDIR)/,Kbuild kmod include) $(MODULE_DIR)

@@ -1,0 +1,113 @@
+# SPDX-License-Identifier: MIT OR GPL-2.0-only
+# `make install` and `make install-module`, and their opposites. docs/install.md is the manual.
+
+PREFIX ?= /usr/local
+BINDIR ?= $(PREFIX)/bin
+LIBDIR ?= $(PREFIX)/lib
+INCLUDEDIR ?= $(PREFIX)/include
+MANDIR ?= $(PREFIX)/share/man
+COMPLETIONDIR ?= $(PREFIX)/share/bash-completion/completions
+UDEVDIR ?= /etc/udev/rules.d
+SCDOC ?= scdoc
+
+HEADERS := $(wildcard include/rawpmc/*.h)
+MAN_PAGES := $(notdir $(basename $(wildcard docs/man/*.scd)))
+REAL_NAME := librawpmc.so.$(VERSION)
+# DKMS looks nowhere else.
+DKMS_SOURCE := /usr/src/rawpmc-$(VERSION)
+
+.PHONY: man install uninstall install-man install-module uninstall-module absolute-prefix
+
+define newline
+
+
+endef
+
+# Each list of files below is called with a verb, "put" or "take", so the two cannot differ.
+# VERB_file MODE,SOURCE,PATH and VERB_link TARGET,PATH are one line of a recipe each.
+put_file = $(call say,PUT,$(DESTDIR)$(3)) install -D -m $(1) $(2) '$(DESTDIR)$(3)'$(newline)
+put_link = $(call say,LN,$(DESTDIR)$(2)) ln -sf $(1) '$(DESTDIR)$(2)'$(newline)
+take_file = $(call take_link,,$(3))
+take_link = $(call say,RM,$(DESTDIR)$(2)) rm -f '$(DESTDIR)$(2)'$(newline)
+
+define user_files
+$(call $(1)_file,755,$(BUILD)/rawpmc,$(BINDIR)/rawpmc)
+$(call $(1)_file,644,$(BUILD)/librawpmc.a,$(LIBDIR)/librawpmc.a)
+$(call $(1)_file,755,$(BUILD)/$(SONAME),$(LIBDIR)/$(REAL_NAME))
+$(call $(1)_link,$(REAL_NAME),$(LIBDIR)/$(SONAME))
+$(call $(1)_link,$(SONAME),$(LIBDIR)/librawpmc.so)
+$(call $(1)_file,644,/dev/null,$(LIBDIR)/pkgconfig/rawpmc.pc)
+$(foreach file,$(HEADERS),$(call $(1)_file,644,$(file),$(INCLUDEDIR)/rawpmc/$(notdir $(file))))
+$(call $(1)_file,644,tools/completion.bash,$(COMPLETIONDIR)/rawpmc)
+endef
+
+# The other names in a page's NAME section, each of which gets a link to it.
+aliases = $(filter-out $(1),$(addsuffix $(suffix $(1)),$(shell \
+	sed -n '/^. NAME$$/,/ - /{s/\\//g; s/ - .*//; p}' docs/man/$(1).scd | grep -o 'rawpmc_\w*')))
+man_path = $(MANDIR)/man$(subst .,,$(suffix $(1)))/$(1)
+man_files = $(foreach page,$(MAN_PAGES), \
+	$(call $(1)_file,644,$(BUILD)/man/$(page),$(call man_path,$(page))) \
+	$(foreach alias,$(call aliases,$(page)),$(call $(1)_link,$(page),$(call man_path,$(alias)))))
+
+# rawpmc.pc tells programs where to find the library, unless the loader looks there anyway.
+comma := ,
+RUN_PATH = $(if $(filter /usr/lib% /usr/local/lib,$(LIBDIR)),,-Wl$(comma)-rpath$(comma)$${libdir} )
+refresh_loader = $(if $(DESTDIR)$(RUN_PATH),,@[ ! -w /etc ] || /sbin/ldconfig)
+pc_path = $(subst $() ,\\ ,$(1))
+
+man: $(addprefix $(BUILD)/man/,$(MAN_PAGES))
+
+$(BUILD)/man/%: docs/man/%.scd
+	@mkdir -p $(@D)
+	$(call say,MAN) $(SCDOC) <$< >$@
+
+absolute-prefix:
+	$(if $(filter /%,$(firstword $(PREFIX))),,$(error PREFIX must be an absolute path, not '$(PREFIX)'))
+
+install: absolute-prefix all install-man
+	$(call user_files,put)
+	@sed -e 's|@PREFIX@|$(call pc_path,$(PREFIX))|; s|@LIBDIR@|$(call pc_path,$(LIBDIR))|' \
+		-e 's|@INCLUDEDIR@|$(call pc_path,$(INCLUDEDIR))|; s|@VERSION@|$(VERSION)|' \
+		-e 's|@RUN_PATH@|$(RUN_PATH)|; s|@LIB_LIBS@|$(LIB_LIBS)|' \
+		lib/rawpmc.pc.in >'$(DESTDIR)$(LIBDIR)/pkgconfig/rawpmc.pc'
+	$(refresh_loader)
+
+# Someone without root may have no way to get scdoc, and still wants the rest.
+ifneq ($(shell command -v $(SCDOC)),)
+install-man: absolute-prefix man
+	$(call man_files,put)
+else
+install-man:
+	@echo 'warning: there is no $(SCDOC), so the man pages are left out' >&2
+endif
+
+uninstall: absolute-prefix
+	$(call user_files,take)
+	$(call man_files,take)
+	@cd '$(DESTDIR)$(INCLUDEDIR)' 2>/dev/null && rmdir rawpmc 2>/dev/null || true
+	$(refresh_loader)
+
+# Under DESTDIR these two only place and remove files, and leave the rest to a package's scripts.
+on_system = $(if $(DESTDIR),,$(1))
+need_dkms = @[ "$$(id -u)" = 0 ] && command -v dkms >/dev/null || \
+	{ echo "make $@ needs root, and the dkms package" >&2; exit 1; }
+leave_dkms = [ -z "$$(dkms status rawpmc/$(VERSION))" ] || dkms remove --all rawpmc/$(VERSION)
+
+install-module:
+	$(call on_system,$(need_dkms))
+	$(call on_system,@$(need_kernel_headers))
+	$(call on_system,$(leave_dkms))
+	@rm -rf '$(DESTDIR)$(DKMS_SOURCE)'
+	$(foreach file,Kbuild $(wildcard kmod/*.[ch] kmod/family/*.[ch]) $(HEADERS), \
+		$(call put_file,644,$(file),$(DKMS_SOURCE)/$(file)))
+	$(call put_file,644,kmod/dkms.conf,$(DKMS_SOURCE)/dkms.conf)
+	@sed -i 's/.MODULE_VERSION./$(VERSION)/' '$(DESTDIR)$(DKMS_SOURCE)/dkms.conf'
+	$(call put_file,644,kmod/60-rawpmc.rules,$(UDEVDIR)/60-rawpmc.rules)
+	$(call on_system,groupadd --force --system rawpmc)
+	$(call on_system,dkms install rawpmc/$(VERSION))
+
+uninstall-module:
+	$(call on_system,$(need_dkms))
+	$(call on_system,$(leave_dkms))
+	$(call say,RM,$(DESTDIR)$(DKMS_SOURCE)) rm -rf '$(DESTDIR)$(DKMS_SOURCE)'
+	$(call take_file,,,$(UDEVDIR)/60-rawpmc.rules)

@@ -1,0 +1,28 @@
+# SPDX-License-Identifier: MIT OR GPL-2.0-only
+# `make deb`, and the tests of what gets installed.
+
+DEB_TREE := $(BUILD)/deb/rawpmc-$(VERSION)
+
+.PHONY: deb check-prefix check-install check-fresh
+
+# dpkg-buildpackage writes in the source tree and beside it, so it gets a copy.
+deb:
+	@scripts/install-packages build deb
+	@[ "$$(dpkg-parsechangelog -S Version)" = $(VERSION) ] || \
+		{ echo 'debian/changelog has no entry for $(VERSION)' >&2; exit 1; }
+	@rm -rf $(BUILD)/deb && mkdir -p $(DEB_TREE)
+	@cp -a $(filter-out build $(BUILD),$(wildcard *)) $(DEB_TREE)
+	cd $(DEB_TREE) && env -u MAKEFLAGS -u BUILD dpkg-buildpackage --build=binary --no-sign
+	@rm -r $(DEB_TREE)
+	@ls $(BUILD)/deb/*.deb
+
+check-full: check-install
+
+check-prefix:
+	@tests/install/prefix
+
+check-install:
+	@tests/install/run
+
+check-fresh:
+	@tests/install/fresh
