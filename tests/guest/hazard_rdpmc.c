@@ -142,6 +142,24 @@ Test(hazard_rdpmc, switched_off_in_sysfs_it_says_so_and_still_counts)
 	expect_equal(device_read(fd).gaps, 0);
 }
 
+/* The emulator seldom interrupts a read of its own accord, so these are split by hand. */
+Test(hazard_rdpmc, a_read_that_a_sample_or_a_switch_splits_is_retried)
+{
+	struct mapped_rings rings;
+	int fd = sample_self(USER_MODE, 1 << 30, 0, 1, &rings);
+	const volatile struct rawpmc_state *state = device_map_state(fd);
+	uint32_t seen;
+
+	device_start(fd);
+	seen = state->sequence;
+	advance(1 << 30);
+	cr_expect_neq(state->valid, seen);
+	seen = state->sequence;
+	usleep(1000);
+	cr_expect_neq(state->valid, seen);
+	expect_within(state_total(state, 0), 1 << 30, 10 * SLACK);
+}
+
 /* A torn read is off by a period or more, so the next one goes backwards or leaps. */
 Test(hazard_rdpmc, reads_are_not_torn_by_samples_or_preemption)
 {
