@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: MIT OR GPL-2.0-only
 obj-m := rawpmc.o
 rawpmc-y := $(addprefix kmod/,main.o device.o context.o bind.o instance.o sched.o switch.o \
-	lease.o takeover.o rdpmc.o pmi.o ring.o \
+	intruders.o lease.o takeover.o rdpmc.o pmi.o ring.o \
 	$(addprefix family/,describe.o compile.o intel.o amd.o netburst.o))
 
 # Distributions backport, so ask the headers and not the version.

@@ -295,7 +295,8 @@ static int add_target(struct pmc_context *context, struct rawpmc_ioc_bind *reque
 		context->bound || (request->flags & RAWPMC_FOLLOW_CHILDREN) ? NULL : task;
 	if (!context->bound) {
 		context->target = request->target;
-		context->first_id = task ? task_pid_nr_ns(task, context->pid_ns) : request->id;
+		context->first_thread = task ? get_task_pid(task, PIDTYPE_PID) : NULL;
+		context->first_cpu = task ? 0 : request->id;
 		instance->state = task ? context->state : NULL;
 	}
 	cpumask_or(context->cpus, context->cpus, target->cpus);

@@ -121,6 +121,7 @@ void pmc_context_free(struct pmc_context *context)
 	free_cpumask_var(context->cpus);
 	put_pid_ns(context->pid_ns);
 	put_pid(context->opener);
+	put_pid(context->first_thread);
 	put_cred(context->cred);
 	/* A switch that has just found one of its instances may yet read running. */
 	kfree_rcu(context, rcu);

@@ -39,7 +39,7 @@ static int get_info(const struct pmc_context *context, struct rawpmc_ioc_info *i
 		.min_period = PMC_MIN_PERIOD,
 	};
 	for (unsigned int variant = 0; variant < PMC_VARIANTS; variant++) {
-		unsigned int core = pmc_pmu.flags & RAWPMC_INFO_HYBRID ? variant : 0;
+		unsigned int core = pmc_core_type(&pmc_pmu, variant);
 
 		info->counters[core] |= pmc_pmu.variants[variant].counters;
 		info->aux[core] |= pmc_pmu.variants[variant].aux;
@@ -62,7 +62,8 @@ static int get_holder(const struct pmc_context *asker, struct rawpmc_ioc_holder 
 			.pid = pid_vnr(context->opener),
 			.uid = from_kuid_munged(current_user_ns(), context->cred->euid),
 			.target = context->target,
-			.id = context->first_id,
+			.id = context->first_thread ? pid_vnr(context->first_thread)
+						    : context->first_cpu,
 			.live_targets = READ_ONCE(context->departed.live_targets),
 		};
 		if (context->config) {
@@ -184,7 +185,7 @@ static noinline long sized_ioctl(struct pmc_context *context, unsigned int comma
 	if (err)
 		return err;
 	err = serve(context, command, &request);
-	request.size = given;
+	request.size = known;
 	return copy_to_user(argument, &request, known) ? -EFAULT : err;
 }
 

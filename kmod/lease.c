@@ -61,11 +61,31 @@ static bool perf_can_start(void)
 	return true;
 }
 
-static void run_here(smp_call_func_t function)
+static void pause_whole_core(void *sibling)
 {
+	struct pmc_cpu *cpu = this_cpu_ptr(&pmc_cpus);
+
+	for_each_loaded(instance, cpu) {
+		if ((instance->context->config->flags & RAWPMC_CONFIG_WHOLE_CORE) &&
+		    cpumask_test_cpu(*(unsigned int *)sibling, instance->context->cpus)) {
+			pmc_unload_all(cpu, RAWPMC_GAP_CPU_AWAY);
+			return;
+		}
+	}
+}
+
+/* A context that has the whole core may be using this CPU's registers from its sibling. */
+static void change_hands(unsigned int cpu, smp_call_func_t function)
+{
+	bool shared = pmc_pmu.flags & RAWPMC_INFO_SHARED_CORE;
+
+	if (shared)
+		on_each_cpu(pause_whole_core, &cpu, true);
 	local_irq_disable();
 	function(NULL);
 	local_irq_enable();
+	if (shared)
+		on_each_cpu(pmc_sync_cpu, NULL, true);
 }
 
 /* Both run in that CPU's hotplug thread, also when the lease begins and ends. */
@@ -73,13 +93,14 @@ static int cpu_arrives(unsigned int cpu)
 {
 	per_cpu(pmc_cpus, cpu).undrained = !pmc_drain_perf_leftovers();
 	if (!suspended)
-		run_here(pmc_take_over_cpu);
+		change_hands(cpu, pmc_take_over_cpu);
 	return 0;
 }
 
 static int cpu_leaves(unsigned int cpu)
 {
-	run_here(pmc_hand_back_cpu);
+	change_hands(cpu, pmc_hand_back_cpu);
+	irq_work_sync(&per_cpu(pmc_cpus, cpu).inspection);
 	return 0;
 }
 

@@ -34,7 +34,8 @@ struct pmc_context {
 	struct pid_namespace *pid_ns;
 	bool privileged, leased, revoked, bound;
 	u32 target; /* RAWPMC_TARGET_* */
-	s32 first_id;
+	struct pid *first_thread;
+	u32 first_cpu;
 	cpumask_var_t cpus;
 	struct list_head node; /* in pmc_contexts */
 
@@ -95,6 +96,7 @@ struct pmc_cpu {
 	u64 window_start, window_spent;
 	struct pmc_claim foreign;
 	u64 dead;
+	struct irq_work inspection;
 };
 
 DECLARE_PER_CPU(struct pmc_cpu, pmc_cpus);
@@ -103,6 +105,21 @@ static __always_inline void pmc_add(atomic64_t *sum, u64 amount)
 {
 	atomic64_set(sum, atomic64_read(sum) + amount);
 }
+
+static inline void pmc_note_gap(struct pmc_instance *instance, u32 gaps)
+{
+	atomic_or(gaps, &instance->context->gaps);
+}
+
+static __always_inline bool pmc_may_rdpmc(const struct task_struct *task)
+{
+	return task->mm && atomic_read(&task->mm->context.perf_rdpmc_allowed);
+}
+
+#define for_each_loaded(instance, cpu)                                                 \
+	for (unsigned int target_ = 0; target_ < ARRAY_SIZE((cpu)->loaded); target_++) \
+		for (struct pmc_instance *instance = (cpu)->loaded[target_]; instance; \
+		     instance = instance->next_loaded)
 
 /* main.c */
 extern struct pmc_pmu pmc_pmu;
@@ -160,6 +177,14 @@ void pmc_switch_to(struct pmc_cpu *cpu, struct task_struct *next);
 void pmc_sync_cpu(void *unused);
 void pmc_update_totals(void *context);
 void pmc_unload_all(struct pmc_cpu *cpu, u32 gaps);
+void pmc_inspect_after_switch(struct irq_work *work);
+
+/* intruders.c: likewise, and with the NMI kept out */
+bool pmc_may_load(struct pmc_cpu *cpu, struct pmc_instance *instance,
+		  const struct pmc_program *program);
+u64 pmc_find_disturbed(struct pmc_cpu *cpu, struct pmc_instance *instance);
+void pmc_stop_carefully(struct pmc_cpu *cpu, struct pmc_instance *instance);
+bool pmc_inspect(struct pmc_cpu *cpu);
 
 /* pmi.c */
 int pmc_pmi_register(void);
@@ -168,9 +193,10 @@ void pmc_serve_deferred(struct pmc_cpu *cpu);
 void pmc_expire(struct pmc_cpu *cpu, struct pmc_instance *instance, u32 slots,
 		struct pt_regs *regs);
 void pmc_expect_pmis(struct pmc_cpu *cpu, unsigned int count);
-u64 pmc_ticks_per_ms(void);
 
 /* ring.c */
+#define RECORD_WORDS (sizeof(struct rawpmc_record) / sizeof(u64))
+
 struct pmc_rings {
 	u32 flags, depth, count;
 	u32 words, watermark; /* of one ring */

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
 /* The overflow interrupt: whose NMI it is, re-arming, and the time that it may take. */
 #include <asm/nmi.h>
-#include <asm/tsc.h>
 
 #include "counter.h"
 #include "sample.h"
@@ -12,11 +11,6 @@
 #define ENTRY_COST_DIV 1000 /* entering and leaving an NMI is charged 1 us */
 #define MAX_BACKOFF    24
 #define MAX_OWED       4
-
-u64 pmc_ticks_per_ms(void)
-{
-	return tsc_khz ?: 1000000;
-}
 
 /*
  * An overflow that was served without its own NMI may still get one. For a second, that many NMIs
@@ -69,7 +63,7 @@ static __always_inline unsigned int slot_of(const struct pmc_counter *counter, b
 	return lone ? 0 : counter->slot;
 }
 
-/* The slots have overflowed and are folded. A period wider than the counter has more left. */
+/* The slots are folded, and may be due. A period wider than the counter has more left. */
 static __always_inline void expire(struct pmc_cpu *cpu, struct pmc_instance *instance, bool lone,
 				   u32 slots, struct pt_regs *regs)
 {
@@ -109,7 +103,8 @@ static __always_inline u64 serve_instance(struct pmc_cpu *cpu, struct pmc_instan
 		u64 value = pmc_rdpmc(counter->regs.rdpmc);
 
 		pmc_fold(&counter->regs, &instance->tallies[slot_of(counter, lone)], value);
-		if (pmc_overflowed(&counter->regs, value)) {
+		if (pmc_overflowed(&counter->regs, value) &&
+		    (lone || pmc_has(cpu->armed, counter->number))) {
 			slots |= BIT(slot_of(counter, lone));
 			counters |= BIT_ULL(counter->number);
 		}
@@ -123,7 +118,7 @@ static __always_inline u64 serve_instance(struct pmc_cpu *cpu, struct pmc_instan
 
 	/* A cascaded counter must be enabled in its own right before its source's flag goes. */
 	if (!lone && unlikely(program->cascades))
-		for_first_counters(counter, program, lone ? 1 : program->nr_counters)
+		for_each_counter(counter, program)
 			if (counter->control & pmc_pmu.cascade)
 				pmc_write(counter->regs.control_msr,
 					  pmc_control(instance, counter));
@@ -172,11 +167,8 @@ static noinline int serve_all(struct pmc_cpu *cpu, struct pt_regs *regs)
 	for (unsigned int round = 0; round < MAX_BACKOFF; round++) {
 		u64 counters = 0;
 
-		for (unsigned int target = 0; target < ARRAY_SIZE(cpu->loaded); target++) {
-			for (struct pmc_instance *instance = cpu->loaded[target]; instance;
-			     instance = instance->next_loaded)
-				counters |= serve_instance(cpu, instance, false, regs);
-		}
+		for_each_loaded(instance, cpu)
+			counters |= serve_instance(cpu, instance, false, regs);
 		acknowledge(counters);
 		served += hweight64(counters);
 
@@ -227,6 +219,7 @@ static __always_inline int serve_overflows(struct pmc_cpu *cpu, struct pt_regs *
 
 noinline void pmc_serve_deferred(struct pmc_cpu *cpu)
 {
+	pmc_inspect(cpu);
 	serve_overflows(cpu, NULL, false);
 }
 
@@ -238,7 +231,7 @@ static int handle_nmi(unsigned int type, struct pt_regs *regs)
 	if (unlikely(READ_ONCE(cpu->busy))) {
 		WRITE_ONCE(cpu->deferred, true);
 		served = any_overflowed(cpu);
-	} else if (likely(READ_ONCE(cpu->ready))) {
+	} else if (likely(!READ_ONCE(cpu->careful)) || pmc_inspect(cpu)) {
 		served = serve_overflows(cpu, regs, true);
 	}
 	return likely(served) ? served : claim_late_pmi(cpu);

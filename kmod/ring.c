@@ -51,7 +51,7 @@ static void destroy(struct pmc_context *context, struct pmc_rings *rings)
 static u32 reachable_watermark(const struct pmc_context *context, const struct pmc_rings *rings,
 			       u32 bytes)
 {
-	u32 largest = sizeof(struct rawpmc_record) / sizeof(u64);
+	u32 largest = RECORD_WORDS;
 
 	if (rings->flags & RAWPMC_RING_COMPACT)
 		largest = 1;

@@ -8,10 +8,9 @@
 #include <linux/sched/task_stack.h>
 #include <linux/timekeeping.h>
 #include <linux/uaccess.h>
+#include <asm/tsc.h>
 
 #include "module.h"
-
-#define RECORD_WORDS (sizeof(struct rawpmc_record) / sizeof(u64))
 
 /* Too large for the NMI's stack. enter() in switch.c keeps the NMI from nesting in it. */
 union scratch {
@@ -20,6 +19,11 @@ union scratch {
 };
 
 static DEFINE_PER_CPU(union scratch, scratches);
+
+static __always_inline u64 pmc_ticks_per_ms(void)
+{
+	return tsc_khz ?: 1000000;
+}
 
 /* Returns false if there is no room. A tail that makes no sense reads as a full ring. */
 static __always_inline bool pmc_ring_write(struct pmc_context *context, const u64 *words, u32 count)
@@ -46,9 +50,11 @@ static __always_inline bool pmc_ring_write(struct pmc_context *context, const u6
 	return fits;
 }
 
+/* Late in an exec they are the new program's, which may be setuid. */
 static struct pt_regs *user_registers(struct task_struct *task)
 {
-	return task->flags & (PF_KTHREAD | PF_IO_WORKER) ? NULL : task_pt_regs(task);
+	return task->flags & (PF_KTHREAD | PF_IO_WORKER) || task->in_execve ? NULL
+									    : task_pt_regs(task);
 }
 
 /* The saved registers may be half written, if the NMI came during kernel entry. */

@@ -15,7 +15,7 @@ static void on_switch(void *data, bool preempt, struct task_struct *prev, struct
 	struct pmc_cpu *cpu = this_cpu_ptr(&pmc_cpus);
 
 	if (cpu->loaded[RAWPMC_TARGET_THREAD] || !hlist_empty(pmc_bucket(next)) ||
-	    (cpu->stale && next->mm && atomic_read(&next->mm->context.perf_rdpmc_allowed)))
+	    (cpu->stale && pmc_may_rdpmc(next)))
 		pmc_switch_to(cpu, next);
 }
 
@@ -79,7 +79,7 @@ static void on_exec(void *data, struct task_struct *task, pid_t old_pid, struct 
 	for_each_instance(instance, task) {
 		instance->flags &= ~RAWPMC_FOLLOW_FROM_EXEC;
 		if (!survives_exec(instance->context, bprm)) {
-			atomic_or(RAWPMC_GAP_SETUID_EXEC, &instance->context->gaps);
+			pmc_note_gap(instance, RAWPMC_GAP_SETUID_EXEC);
 			pmc_instance_remove(instance);
 		}
 	}

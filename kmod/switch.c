@@ -27,74 +27,16 @@ static __always_inline void leave(struct pmc_cpu *cpu)
 	}
 }
 
-static void note_gap(struct pmc_instance *instance, u32 gaps)
-{
-	atomic_or(gaps, &instance->context->gaps);
-}
-
-static noinline bool may_load(struct pmc_cpu *cpu, struct pmc_instance *instance,
-			      const struct pmc_program *program)
-{
-	bool taken = (program->counter_mask & (cpu->foreign.counters | cpu->dead)) ||
-		     (program->aux_mask & cpu->foreign.aux);
-	unsigned int number;
-
-	if (!cpu->ready) {
-		note_gap(instance, RAWPMC_GAP_CPU_AWAY);
-		return false;
-	}
-	if (pmc_unguarded) {
-		for_each_bit(number, program->counter_mask)
-			taken |= pmc_is_enabled(number);
-		if (program->fixed_control)
-			cpu->fixed_control = pmc_read(pmc_pmu.fixed_control_msr);
-	}
-	if (taken)
-		note_gap(instance, RAWPMC_GAP_DISTURBED);
-	return !taken;
-}
-
-/* Returns the counters whose controls someone else has rewritten, and marks the count if so. */
-static noinline u64 find_disturbed(struct pmc_cpu *cpu, struct pmc_instance *instance)
-{
-	const struct pmc_program *program = instance->loaded;
-	bool wrong = cpu->undrained && pmc_user_rdpmc_is_on();
-	u64 changed = 0;
-
-	if (program->fixed_control)
-		cpu->fixed_control = pmc_read(pmc_pmu.fixed_control_msr);
-	for_each_counter(counter, program) {
-		u64 difference;
-
-		if (counter->regs.control_msr)
-			difference =
-				(pmc_read(counter->regs.control_msr) & ~pmc_pmu.overflow_flag) ^
-				pmc_control(instance, counter);
-		else
-			difference = (cpu->fixed_control ^ program->fixed_control) &
-				     FIXED_CONTROL(counter->number, 0xf);
-		if (difference)
-			changed |= BIT_ULL(counter->number);
-	}
-	for (unsigned int i = 0; i < program->nr_writes; i++)
-		wrong |= pmc_read(program->writes[i].msr) != program->writes[i].value;
-	if (pmc_pmu.global_enable_msr)
-		wrong |= !!(program->armed_mask & ~pmc_read(pmc_pmu.global_enable_msr));
-	if (wrong || changed)
-		note_gap(instance, RAWPMC_GAP_DISTURBED);
-	return changed;
-}
-
 static void load(struct pmc_cpu *cpu, struct pmc_instance *instance, u32 target)
 {
 	const struct pmc_program *program = &instance->context->config->programs[cpu->variant];
 	struct rawpmc_state *state = instance->state;
 
-	if (unlikely(cpu->careful) && !may_load(cpu, instance, program))
+	if (unlikely(cpu->careful) && !pmc_may_load(cpu, instance, program))
 		return;
 	for (unsigned int i = 0; i < program->nr_writes; i++)
 		if (unlikely(!pmc_try_write(program->writes[i].msr, program->writes[i].value)))
-			note_gap(instance, RAWPMC_GAP_DISTURBED);
+			pmc_note_gap(instance, RAWPMC_GAP_DISTURBED);
 	for_each_counter(counter, program) {
 		struct pmc_tally *tally = &instance->tallies[counter->slot];
 
@@ -121,21 +63,6 @@ static void load(struct pmc_cpu *cpu, struct pmc_instance *instance, u32 target)
 	}
 }
 
-/* Leaves alone a counter that perf has taken over, which only a lease with no guard allows. */
-static noinline void stop_carefully(struct pmc_cpu *cpu, struct pmc_instance *instance)
-{
-	u64 changed = find_disturbed(cpu, instance);
-
-	for_each_counter(counter, instance->loaded) {
-		if (pmc_unguarded && pmc_has(changed, counter->number))
-			continue;
-		if (counter->regs.control_msr)
-			pmc_write(counter->regs.control_msr, counter->regs.idle);
-		else
-			cpu->fixed_control &= ~FIXED_CONTROL(counter->number, 0xf);
-	}
-}
-
 static __always_inline void count_ticks(struct pmc_cpu *cpu, struct pmc_instance *instance)
 {
 	u64 now = rdtsc();
@@ -144,19 +71,24 @@ static __always_inline void count_ticks(struct pmc_cpu *cpu, struct pmc_instance
 	instance->loaded_at = now;
 }
 
-/* Counters that overflowed as they stopped: their PMI is on its way, or has been deferred. */
+/*
+ * Counters that overflowed as they stopped, whose PMI is on its way or has been deferred, and those
+ * that were due sooner than they could be armed for.
+ */
 static noinline void harvest(struct pmc_cpu *cpu, struct pmc_instance *instance)
 {
 	u64 counters = 0;
 	u32 slots = 0;
 
 	for_each_counter(counter, instance->loaded) {
-		if (pmc_overflowed(&counter->regs, instance->tallies[counter->slot].start)) {
-			slots |= BIT(counter->slot);
+		if (!pmc_has(cpu->armed, counter->number))
+			continue;
+		slots |= BIT(counter->slot);
+		if (pmc_overflowed(&counter->regs, instance->tallies[counter->slot].start))
 			counters |= BIT_ULL(counter->number);
-		}
 	}
-	pmc_expect_pmis(cpu, hweight32(slots) - READ_ONCE(cpu->deferred));
+	if (counters)
+		pmc_expect_pmis(cpu, hweight64(counters) - READ_ONCE(cpu->deferred));
 	pmc_expire(cpu, instance, slots, NULL);
 	if (pmc_pmu.global_ack_msr)
 		pmc_write(pmc_pmu.global_ack_msr, counters);
@@ -181,10 +113,10 @@ static noinline void scrub(struct pmc_cpu *cpu, u64 counters)
 static void unload(struct pmc_cpu *cpu, struct pmc_instance *instance)
 {
 	const struct pmc_program *program = instance->loaded;
-	bool overflowed = false;
+	bool due = false;
 
 	if (unlikely(cpu->careful)) {
-		stop_carefully(cpu, instance);
+		pmc_stop_carefully(cpu, instance);
 	} else {
 		for_each_counter(counter, program)
 			if (counter->regs.control_msr)
@@ -195,13 +127,14 @@ static void unload(struct pmc_cpu *cpu, struct pmc_instance *instance)
 		pmc_write(pmc_pmu.fixed_control_msr, cpu->fixed_control);
 
 	for_each_counter(counter, program) {
+		struct pmc_tally *tally = &instance->tallies[counter->slot];
 		u64 value = pmc_rdpmc(counter->regs.rdpmc);
 
-		pmc_fold(&counter->regs, &instance->tallies[counter->slot], value);
-		overflowed |= pmc_overflowed(&counter->regs, value);
+		pmc_fold(&counter->regs, tally, value);
+		due |= pmc_overflowed(&counter->regs, value) || tally->left <= 0;
 	}
 	count_ticks(cpu, instance);
-	if (unlikely(overflowed))
+	if (unlikely(due))
 		harvest(cpu, instance);
 	for (unsigned int i = 0; i < program->nr_writes; i++)
 		if (program->writes[i].clear)
@@ -238,8 +171,7 @@ void pmc_switch_to(struct pmc_cpu *cpu, struct task_struct *next)
 			if (should_run(instance))
 				load(cpu, instance, RAWPMC_TARGET_THREAD);
 		}
-		if ((cpu->stale & ~cpu->in_use) && next->mm &&
-		    atomic_read(&next->mm->context.perf_rdpmc_allowed))
+		if ((cpu->stale & ~cpu->in_use) && pmc_may_rdpmc(next))
 			scrub(cpu, cpu->stale & ~cpu->in_use);
 	}
 	leave(cpu);
@@ -283,10 +215,19 @@ void pmc_unload_all(struct pmc_cpu *cpu, u32 gaps)
 	for (unsigned int target = 0; target < ARRAY_SIZE(cpu->loaded); target++) {
 		while ((instance = cpu->loaded[target])) {
 			cpu->loaded[target] = instance->next_loaded;
-			note_gap(instance, gaps);
+			pmc_note_gap(instance, gaps);
 			unload(cpu, instance);
 		}
 	}
+	leave(cpu);
+}
+
+void pmc_inspect_after_switch(struct irq_work *work)
+{
+	struct pmc_cpu *cpu = container_of(work, struct pmc_cpu, inspection);
+
+	enter(cpu);
+	pmc_inspect(cpu);
 	leave(cpu);
 }
 
@@ -307,7 +248,7 @@ void pmc_update_totals(void *argument)
 		pmc_fold(&counter->regs, &instance->tallies[counter->slot],
 			 pmc_rdpmc(counter->regs.rdpmc));
 	count_ticks(cpu, instance);
-	find_disturbed(cpu, instance);
+	pmc_find_disturbed(cpu, instance);
 	if (instance->state)
 		pmc_publish_sequence(instance);
 	leave(cpu);

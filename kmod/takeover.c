@@ -21,6 +21,7 @@ int pmc_takeover_init(void)
 	for_each_possible_cpu(cpu) {
 		per_cpu(pmc_cpus, cpu).random = get_random_u32() | 1;
 		per_cpu(pmc_cpus, cpu).careful = true;
+		per_cpu(pmc_cpus, cpu).inspection = IRQ_WORK_INIT_HARD(pmc_inspect_after_switch);
 	}
 	as_found = alloc_percpu(struct found);
 	return as_found ? 0 : -ENOMEM;
@@ -115,7 +116,7 @@ static bool identify(struct pmc_cpu *cpu)
 	if (variant < 0 || memcmp(&here, &pmc_pmu, sizeof(here)))
 		return false;
 	cpu->variant = variant;
-	cpu->core_type = pmc_pmu.flags & RAWPMC_INFO_HYBRID ? variant : 0;
+	cpu->core_type = pmc_core_type(&pmc_pmu, variant);
 	return true;
 }
 
@@ -157,7 +158,8 @@ void pmc_take_over_cpu(void *unused)
 	found->lvt = pmc_read_lvt();
 	pmc_write_lvt(APIC_DM_NMI);
 
-	cpu->careful = pmc_unguarded || cpu->undrained || cpu->foreign.counters || cpu->dead;
+	WRITE_ONCE(cpu->careful,
+		   pmc_unguarded || cpu->undrained || cpu->foreign.counters || cpu->dead);
 	WRITE_ONCE(cpu->ready, true);
 	pmc_sync_cpu(NULL);
 }
@@ -173,7 +175,7 @@ void pmc_hand_back_cpu(void *unused)
 		return;
 	pmc_unload_all(cpu, RAWPMC_GAP_CPU_AWAY);
 	WRITE_ONCE(cpu->ready, false);
-	cpu->careful = true;
+	WRITE_ONCE(cpu->careful, true);
 	cpu->stale = 0;
 
 	/* Ours are all stopped, so one that runs has been taken by someone else since. */

@@ -5,7 +5,8 @@
  *
  * Each ioctl structure begins with its size and is the same in 32 and 64 bits. Unknown flags and
  * reserved fields must be zero. Fields are only ever appended: a module takes a larger structure
- * whose unknown tail is zero, and else gives E2BIG. An unknown ioctl gives ENOTTY.
+ * whose unknown tail is zero, and else gives E2BIG; size comes back as the part that it knows. An
+ * unknown ioctl gives ENOTTY.
  *
  * RAWPMC_PROTOCOL changes only for a break, and INFO always begins with size and protocol. Callers
  * ignore unknown RAWPMC_INFO_ bits, take an unknown gap or refusal for one all the same, and meet
@@ -61,7 +62,7 @@ struct rawpmc_refusal {
 	__u8 counter; /* or RAWPMC_NO_COUNTER */
 	__u8 aux;     /* or RAWPMC_NO_AUX */
 	__s32 holder;
-	__s32 cpu; /* where the register is held; -1: wherever a thread runs */
+	__s32 cpu; /* the CPU that BIND was refused, or -1 */
 };
 
 #define RAWPMC_INFO_HYBRID	0x01
@@ -79,7 +80,7 @@ struct rawpmc_ioc_info {
 	__u32 flags;
 	__u8 general_width;
 	__u8 fixed_width;
-	__u16 reserved;
+	__u16 reserved; /* like all but size, not read by the module */
 	__aligned_u64 counters[RAWPMC_CORE_TYPES];
 	__aligned_u64 aux[RAWPMC_CORE_TYPES];
 	__aligned_u64 min_period;
@@ -200,7 +201,7 @@ struct rawpmc_ioc_holder {
 	__s32 pid;
 	__u32 uid;
 	__u32 target;
-	__s32 id; /* the first target */
+	__s32 id; /* the first target; ids are those of the caller's PID namespace */
 	__u32 live_targets;
 	__u32 flags; /* RAWPMC_CONFIG_* */
 	__aligned_u64 counters;

@@ -6,6 +6,7 @@
 #define MSR_LEGACY_COUNTER 0xc0010004
 #define MSR_CORE_SELECT	   0xc0010200
 #define MSR_CORE_COUNTER   0xc0010201
+#define MSR_GLOBAL_STATUS  0xc0000300
 #define MSR_GLOBAL_ENABLE  0xc0000301
 #define MSR_GLOBAL_ACK	   0xc0000302
 
@@ -54,6 +55,7 @@ static int amd_describe(struct pmc_pmu *pmu, const struct pmc_cpu_id *id)
 		if (max_extended >= 0x80000022 && (leaf[LEAF_EAX] & BIT(0))) {
 			pmu->version = 2;
 			pmu->global_enable_msr = MSR_GLOBAL_ENABLE;
+			pmu->global_status_msr = MSR_GLOBAL_STATUS;
 			pmu->global_ack_msr = MSR_GLOBAL_ACK;
 			if ((leaf[LEAF_EBX] & 0xf) < counters)
 				counters = leaf[LEAF_EBX] & 0xf;

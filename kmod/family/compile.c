@@ -108,7 +108,7 @@ static int compile_slot(struct pmc_job *job)
 {
 	const struct pmc_pmu *pmu = job->pmu;
 	const struct rawpmc_slot *slot = job->slot;
-	unsigned int core = pmu->flags & RAWPMC_INFO_HYBRID ? job->variant : 0;
+	unsigned int core = pmc_core_type(pmu, job->variant);
 	struct pmc_claim usable = { pmu->variants[core].counters, pmu->variants[core].aux };
 	bool whole_core = job->config->flags & RAWPMC_CONFIG_WHOLE_CORE;
 	bool mirror = job->variant != core && !whole_core;

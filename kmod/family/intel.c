@@ -7,6 +7,7 @@
 #define MSR_FIXED_COUNTER 0x309
 #define MSR_CAPABILITIES  0x345
 #define MSR_FIXED_CONTROL 0x38d
+#define MSR_GLOBAL_STATUS 0x38e
 #define MSR_GLOBAL_ENABLE 0x38f
 #define MSR_GLOBAL_ACK	  0x390
 #define MSR_WIDE_COUNTER  0x4c1
@@ -193,6 +194,7 @@ static int intel_describe(struct pmc_pmu *pmu, const struct pmc_cpu_id *id)
 		if (sane_width(leaf[LEAF_EDX] >> 5 & 0xff))
 			pmu->fixed_width = leaf[LEAF_EDX] >> 5 & 0xff;
 		pmu->global_enable_msr = MSR_GLOBAL_ENABLE;
+		pmu->global_status_msr = MSR_GLOBAL_STATUS;
 		pmu->global_ack_msr = MSR_GLOBAL_ACK;
 		pmu->fixed_control_msr = MSR_FIXED_CONTROL;
 	}

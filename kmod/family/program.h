@@ -60,8 +60,8 @@ struct pmc_pmu {
 	u64 unreliable;		 /* counters */
 	u32 count_msr, control_msr, msr_step;
 	u32 lease_count_msr, lease_control_msr; /* as perf's reservation map knows them */
-	u32 global_enable_msr, global_ack_msr, fixed_control_msr; /* 0: absent */
-	u64 enable, overflow_flag, cascade;			  /* bits of a control register */
+	u32 global_enable_msr, global_status_msr, global_ack_msr, fixed_control_msr; /* 0: absent */
+	u64 enable, overflow_flag, cascade; /* bits of a control register */
 	u64 lasting_aux;   /* acts on other events too, so it is cleared when idle */
 	u64 core_wide_aux; /* one register serves both siblings */
 	struct pmc_variant {
@@ -164,6 +164,11 @@ int pmc_compile_select(const struct pmc_job *job, struct pmc_counter *counter);
 
 /* Records the reason, and returns the negative errno that goes with it. */
 int pmc_refuse(struct rawpmc_refusal *refusal, enum rawpmc_refusal_reason reason);
+
+static inline unsigned int pmc_core_type(const struct pmc_pmu *pmu, unsigned int variant)
+{
+	return pmu->flags & RAWPMC_INFO_HYBRID ? variant : 0;
+}
 
 static inline bool pmc_has(u64 mask, unsigned int number)
 {

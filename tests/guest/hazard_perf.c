@@ -12,13 +12,19 @@ TestSuite(hazard_perf, .init = enter_lab, .fini = restore_settings);
 TestSuite(hazard_unguarded, .init = enter_lab);
 
 /* perf puts the first such event on general counter 0. */
-static int perf_count_branches(int cpu)
+static int perf_sample_branches(int cpu, uint64_t period)
 {
 	struct perf_event_attr branches = { .type = PERF_TYPE_HARDWARE,
 					    .size = sizeof(branches),
-					    .config = PERF_COUNT_HW_BRANCH_INSTRUCTIONS };
+					    .config = PERF_COUNT_HW_BRANCH_INSTRUCTIONS,
+					    .sample_period = period };
 
 	return (int)syscall(SYS_perf_event_open, &branches, -1, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+}
+
+static int perf_count_branches(int cpu)
+{
+	return perf_sample_branches(cpu, 0);
 }
 
 static void expect_perf_counts(int event)
@@ -160,4 +166,40 @@ Test(hazard_unguarded, a_counter_that_perf_takes_marks_the_count)
 	expect_perf_counts(event);
 	close(fd);
 	expect_perf_counts(event);
+}
+
+Test(hazard_unguarded, a_counter_that_perf_takes_keeps_its_overflows)
+{
+	int event, fd = count_on(device_open(), 0, RAWPMC_TARGET_CPU, 0, 0);
+	uint64_t before;
+
+	move_to_cpu(0);
+	device_start(fd);
+	event = perf_sample_branches(0, 1000003);
+	require(event >= 0);
+	before = lab_call(LAB_PMIS, 0);
+	spin(5 * 1000003);
+	cr_expect_geq(lab_call(LAB_PMIS, 0), before + 4);
+	expect_perf_counts(event);
+	expect_equal(device_read(fd).gaps, RAWPMC_GAP_DISTURBED);
+}
+
+/* perf zeroes a counter that it has used when a process with RDPMC next comes to that CPU. */
+Test(hazard_unguarded, a_counter_that_perf_has_used_gives_no_wrong_read)
+{
+	const volatile struct rawpmc_state *state;
+	int event, fd;
+
+	move_to_cpu(0);
+	fd = count_self();
+	state = device_map_state(fd);
+	event = perf_count_branches(1);
+	require(event >= 0 && !close(event));
+	device_start(fd);
+	move_to_cpu(1);
+	/* Another thread of ours may have gone there first, and left nothing to zero. */
+	if (state->valid)
+		expect_within(state_total(state, 0), 1, SLACK);
+	else
+		expect_equal(device_read(fd).gaps, RAWPMC_GAP_DISTURBED);
 }

@@ -13,6 +13,8 @@ TestSuite(hazard_hotplug, .init = enter_lab, .fini = restore_settings);
 TestSuite(hazard_suspend, .init = enter_lab);
 /* Needs the machine "alderlake", whose first CPU is a P-core and its second an E-core. */
 TestSuite(hazard_hybrid, .init = enter_lab);
+/* Needs the machine "prescott-ht". */
+TestSuite(hazard_siblings, .init = enter_lab, .fini = restore_settings);
 /* Needs the machine "none", or --fault no-pmu. */
 TestSuite(hazard_no_pmu, .init = enter_lab);
 
@@ -68,6 +70,23 @@ Test(hazard_hotplug, a_thread_counts_on_a_cpu_that_comes_and_goes)
 	advance(1 << 30);
 	expect_within(total_of(fd), UINT64_C(2) << 30, 20 * SLACK);
 	expect_equal(device_read(fd).gaps, 0);
+}
+
+Test(hazard_siblings, a_whole_core_is_marked_when_its_sibling_comes_or_goes)
+{
+	for (int online = 0; online < 2; online++) {
+		int fd = device_open();
+		struct rawpmc_slot slot = instructions_slot(fd, 0, USER_MODE);
+		struct rawpmc_refusal refusal;
+
+		require(!device_try_configure(fd, &slot, 1, RAWPMC_CONFIG_WHOLE_CORE, &refusal));
+		device_bind(fd, RAWPMC_TARGET_CPU, 0, 0);
+		device_start(fd);
+		set_online(1, online);
+		expect_equal(device_read(fd).gaps, RAWPMC_GAP_CPU_AWAY);
+		expect_cpu_counts(fd, 0);
+		close(fd);
+	}
 }
 
 /* The boot CPU stays online throughout, yet wakes with its registers wiped. */

@@ -90,6 +90,28 @@ Test(hazard_overflow, every_cpu_keeps_sampling)
 	expect_equal(device_read(fd).produced, 5 * count_cpus());
 }
 
+/* With --perfmon 3, no counter is armed for as few events as each of these time slices has. */
+Test(hazard_overflow, a_thread_that_runs_in_short_slices_is_sampled)
+{
+	struct worker worker = worker_start(ROOT, 0);
+	int fd = device_open();
+	struct rawpmc_slot slot = sampling_slot(fd, 0, USER_MODE, 500);
+	struct rawpmc_ioc_read totals;
+
+	device_configure(fd, &slot, 1);
+	device_map_rings(fd, 0, 1, 0);
+	device_bind(fd, RAWPMC_TARGET_THREAD, worker.pid, 0);
+	move_to_cpu(0);
+	device_start(fd);
+	for (int round = 0; round < 100; round++)
+		worker_call(worker, advance, 0);
+	device_stop(fd);
+	totals = device_read(fd);
+	cr_expect_gt(totals.totals[0], 4 * slot.period);
+	expect_equal(totals.produced + totals.throttled, totals.totals[0] / slot.period);
+	worker_kill(worker);
+}
+
 /* 48-byte records do not divide a page, so they straddle its end. */
 Test(hazard_overflow, a_slow_reader_loses_only_what_is_reported)
 {
