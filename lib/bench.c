@@ -7,8 +7,8 @@
 #include <rawpmc/bench.h>
 #include <rawpmc/set.h>
 
-#include "array.h"
 #include "error.h"
+#include "sized.h"
 #include "system.h"
 
 #define DEFAULT_WARM_UPS 5
@@ -92,20 +92,14 @@ static int collect(struct bench *bench, struct rawpmc_error *err)
 
 static int run_pinned(struct bench *bench, struct rawpmc_set *set, struct rawpmc_error *err)
 {
-	cpu_set_t before[MAX_CPUS / CPU_SETSIZE], only[MAX_CPUS / CPU_SETSIZE] = { 0 };
 	int cpu = bench->options.flags & RAWPMC_BENCH_ON_CPU ? bench->options.cpu : sched_getcpu();
-	int code;
+	struct affinity before;
+	int code = affinity_save(&before, err) ?: move_to_cpu(cpu, err);
 
-	if (sched_getaffinity(0, sizeof(before), before))
-		return fail_system(err, "read the thread's CPUs");
-	CPU_SET_S(cpu, sizeof(only), only);
-	if (sched_setaffinity(0, sizeof(only), only))
-		return fail(err, ENXIO, RAWPMC_NO_TARGET,
-			    "CPU %d is absent, offline or not ours to use", cpu);
-	code = calibrate(bench, set, err);
-	if (!code)
-		code = collect(bench, err);
-	sched_setaffinity(0, sizeof(before), before);
+	if (code)
+		return code;
+	code = calibrate(bench, set, err) ?: collect(bench, err);
+	affinity_restore(&before);
 	return code;
 }
 
@@ -168,7 +162,7 @@ int rawpmc_bench(struct rawpmc_set *set, rawpmc_bench_fn *function, void *opaque
 		code = check_options(&bench.options, err);
 	if (code)
 		return code;
-	if (!set || !function || !n || !has_stride(results))
+	if (!set || !function || !n || !has_size(results))
 		return fail_input(
 			err, -1,
 			"a benchmark needs a set, a function, and results whose first has its size");

@@ -6,6 +6,7 @@
 #include "error.h"
 #include "sampler.h"
 #include "set.h"
+#include "sized.h"
 #include "system.h"
 #include "target.h"
 
@@ -64,10 +65,8 @@ static int check_set(const struct rawpmc_set *set, struct rawpmc_error *err)
 			continue;
 		code = fail_unsupported(
 			err, -1,
-			"%.200s counts only under PEBS, which rawpmc does not drive: leave it out",
-			set->events[i].name);
-		if (err)
-			err->events[err->nr_events++] = i;
+			"it counts only under PEBS, which rawpmc does not drive: leave it out");
+		error_blame(err, i, set->events[i].name);
 		return code;
 	}
 	return 0;
@@ -290,8 +289,7 @@ int rawpmc_count(const char *events, struct rawpmc_set **set, struct rawpmc_erro
 		code = rawpmc_start(*set);
 		if (!code)
 			return 0;
-		errno = -code;
-		fail_system(err, "start the counters");
+		fail_errno(err, -code, "start the counters");
 	}
 	rawpmc_set_free(*set);
 	*set = NULL;

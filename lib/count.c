@@ -2,10 +2,10 @@
 /* Start, stop, reset and read. Without a multiplexer, none of them locks or allocates. */
 #include <sys/param.h>
 
-#include "array.h"
 #include "binding.h"
 #include "error.h"
 #include "set.h"
+#include "sized.h"
 #include "system.h"
 
 #define likely(condition) __builtin_expect(!!(condition), 1)
@@ -347,7 +347,7 @@ int rawpmc_read_results(struct rawpmc_set *set, struct rawpmc_result *results, s
 {
 	const struct rawpmc_reader *reader = reader_of(set);
 
-	if (n && !has_stride(results))
+	if (n && !has_size(results))
 		return -EINVAL;
 	return report(reader, 0, MIN(n, ledger_of(reader)->nr_events), store_result, results);
 }
@@ -427,10 +427,8 @@ int counting_prepare(struct binding *binding, struct rawpmc_error *err)
 		ledger->control = CONTROL_SNAPSHOT;
 		code = binding->session->backend->start(binding->session);
 	}
-	if (code) {
-		errno = -code;
-		return fail_system(err, "start the counters");
-	}
+	if (code)
+		return fail_errno(err, -code, "start the counters");
 	/* So that the caller's first read finds its code in memory. */
 	rawpmc_reader_read(reader, 0, &unused);
 	rawpmc_reader_read_all(reader, &unused, 1);

@@ -6,6 +6,7 @@
 
 #include "error.h"
 #include "sampler.h"
+#include "sized.h"
 #include "system.h"
 
 #define LONGEST_RECORD (RECORD_WORDS + RAWPMC_MAX_SLOTS + RAWPMC_MAX_DEPTH)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
-/* Filling in errors, and passing structures that begin with their size. */
+/* Filling in errors. */
 #ifndef LIB_ERROR_H
 #define LIB_ERROR_H
 
@@ -20,6 +20,9 @@ void error_set(struct rawpmc_error *err, int code, enum rawpmc_reason reason, in
 PRINTF_LIKE(2) void error_prepend(struct rawpmc_error *err, const char *format, ...);
 PRINTF_LIKE(2) void error_append(struct rawpmc_error *err, const char *format, ...);
 
+/* Adds the index-th event of the set to those involved, and puts its name before the message. */
+void error_blame(struct rawpmc_error *err, size_t index, const char *name);
+
 /* Takes a positive errno and gives it back negative. A macro, so that analysers see as much. */
 #define fail_at(err, errno_value, reason, offset, ...)                 \
 	({                                                             \
@@ -33,15 +36,5 @@ PRINTF_LIKE(2) void error_append(struct rawpmc_error *err, const char *format, .
 #define fail_unsupported(err, offset, ...) \
 	fail_at(err, EOPNOTSUPP, RAWPMC_UNSUPPORTED, offset, __VA_ARGS__)
 #define fail_memory(err) fail(err, ENOMEM, RAWPMC_SYSTEM, "out of memory")
-
-/*
- * Copies the caller's options into ours, which has our_size bytes. What theirs lacks becomes zero,
- * as does everything if it is NULL. Fields that we do not know
- * must be zero.
- */
-int sized_in(void *ours, size_t our_size, const void *theirs, struct rawpmc_error *err);
-
-/* Copies a result out, keeping the caller's size. -EINVAL if that is missing. */
-int sized_out(void *theirs, const void *ours, size_t our_size);
 
 #endif

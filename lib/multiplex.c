@@ -10,7 +10,6 @@
 
 #define DEFAULT_TURN_MS 10
 #define NS_PER_MS	1000000ULL
-#define NS_PER_SECOND	1000000000ULL
 
 struct multiplexer {
 	struct binding *binding;
@@ -26,19 +25,6 @@ struct multiplexer {
 	uint64_t *counts;	     /* of each event */
 	uint64_t (*ticks)[RAWPMC_CORE_TYPES]; /* of each pass */
 };
-
-/* With signals blocked, since a sampler's handler may call us too. */
-static void lock(struct multiplexer *multiplexer, sigset_t *signals)
-{
-	block_signals(signals);
-	pthread_mutex_lock(&multiplexer->lock);
-}
-
-static void unlock(struct multiplexer *multiplexer, const sigset_t *signals)
-{
-	pthread_mutex_unlock(&multiplexer->lock);
-	pthread_sigmask(SIG_SETMASK, signals, NULL);
-}
 
 static int update_sums(struct multiplexer *multiplexer)
 {
@@ -87,21 +73,11 @@ static void rotate(struct multiplexer *multiplexer)
 		multiplexer->running = false;
 }
 
-static struct timespec end_of_turn(const struct multiplexer *multiplexer)
-{
-	uint32_t turn_ms = multiplexer->binding->options.turn_ms;
-	struct timespec now;
-	uint64_t ns;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	ns = now.tv_nsec + (turn_ms ? turn_ms : DEFAULT_TURN_MS) * NS_PER_MS;
-	return (struct timespec){ now.tv_sec + ns / NS_PER_SECOND, ns % NS_PER_SECOND };
-}
-
 /* A stop does not begin the turn anew, or a set that runs in short spells would never rotate. */
 static void *take_turns(void *argument)
 {
 	struct multiplexer *multiplexer = argument;
+	uint32_t turn_ms = multiplexer->binding->options.turn_ms ?: DEFAULT_TURN_MS;
 	struct timespec deadline;
 
 	pthread_mutex_lock(&multiplexer->lock);
@@ -110,7 +86,7 @@ static void *take_turns(void *argument)
 			pthread_cond_wait(&multiplexer->changed, &multiplexer->lock);
 			continue;
 		}
-		deadline = end_of_turn(multiplexer);
+		deadline = deadline_in(turn_ms * NS_PER_MS);
 		while (!multiplexer->ending &&
 		       !pthread_cond_clockwait(&multiplexer->changed, &multiplexer->lock,
 					       CLOCK_MONOTONIC, &deadline))
@@ -160,10 +136,10 @@ void multiplexer_free(struct multiplexer *multiplexer, bool inherited)
 	sigset_t signals;
 
 	if (!inherited) {
-		lock(multiplexer, &signals);
+		lock_without_signals(&multiplexer->lock, &signals);
 		multiplexer->ending = true;
 		pthread_cond_signal(&multiplexer->changed);
-		unlock(multiplexer, &signals);
+		unlock_with_signals(&multiplexer->lock, &signals);
 		pthread_join(multiplexer->thread, NULL);
 	}
 	destroy(multiplexer);
@@ -175,14 +151,14 @@ int multiplexer_run(struct multiplexer *multiplexer, bool running)
 	sigset_t signals;
 	int code;
 
-	lock(multiplexer, &signals);
+	lock_without_signals(&multiplexer->lock, &signals);
 	if (running && !multiplexer->started) {
 		multiplexer->started = true;
 		pthread_cond_signal(&multiplexer->changed);
 	}
 	code = running ? session->backend->start(session) : session->backend->stop(session);
 	multiplexer->running = running && !code;
-	unlock(multiplexer, &signals);
+	unlock_with_signals(&multiplexer->lock, &signals);
 	return code;
 }
 
@@ -192,13 +168,13 @@ int multiplexer_reset(struct multiplexer *multiplexer)
 	sigset_t signals;
 	int code;
 
-	lock(multiplexer, &signals);
+	lock_without_signals(&multiplexer->lock, &signals);
 	code = update_sums(multiplexer);
 	if (!code) {
 		memset(multiplexer->counts, 0, set->nr_events * sizeof(*multiplexer->counts));
 		memset(multiplexer->ticks, 0, set->nr_passes * sizeof(*multiplexer->ticks));
 	}
-	unlock(multiplexer, &signals);
+	unlock_with_signals(&multiplexer->lock, &signals);
 	return code;
 }
 
@@ -230,10 +206,10 @@ int multiplexer_read(struct multiplexer *multiplexer, size_t first, size_t end, 
 	sigset_t signals;
 	int code;
 
-	lock(multiplexer, &signals);
+	lock_without_signals(&multiplexer->lock, &signals);
 	code = update_sums(multiplexer);
 	if (!code)
 		report(multiplexer, first, end, sink, argument);
-	unlock(multiplexer, &signals);
+	unlock_with_signals(&multiplexer->lock, &signals);
 	return code;
 }

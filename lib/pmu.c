@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "event/file.h"
+#include "sized.h"
 
 static void describe_absence(struct rawpmc_pmu *pmu)
 {

@@ -7,10 +7,13 @@
 
 #include <rawpmc/pmu.h>
 
-#define BIT(n)		 (1ULL << (n))
-#define LOW_BITS(n)	 ((n) >= 64 ? ~0ULL : BIT((n)&63) - 1)
-#define GENERAL_COUNTERS LOW_BITS(RAWPMC_FIXED(0))
-#define FIXED_COUNTERS	 (~GENERAL_COUNTERS)
+#define BIT(n)		  (1ULL << (n))
+#define LOW_BITS(n)	  ((n) >= 64 ? ~0ULL : BIT((n)&63) - 1)
+#define GENERAL_COUNTERS  LOW_BITS(RAWPMC_FIXED(0))
+#define FIXED_COUNTERS	  (~GENERAL_COUNTERS)
+#define ESCRS		  LOW_BITS(RAWPMC_ESCRS)
+#define REPLAY_REGISTERS  (BIT(RAWPMC_AUX_PEBS_ENABLE) | BIT(RAWPMC_AUX_PEBS_MATRIX_VERT))
+#define OFFCORE_REGISTERS (BIT(RAWPMC_AUX_OFFCORE0) | BIT(RAWPMC_AUX_OFFCORE1))
 
 #define for_each_bit(bit, mask)                 \
 	for (uint64_t bit##_left = (mask), bit; \
@@ -36,6 +39,22 @@ struct rawpmc_pmu {
 	char brand[49];
 	char id[40];
 };
+
+/* Those of any core type. */
+static inline uint64_t pmu_counters(const struct rawpmc_pmu *pmu)
+{
+	return pmu->info.counters[0] | pmu->info.counters[1];
+}
+
+static inline uint64_t pmu_aux(const struct rawpmc_pmu *pmu)
+{
+	return pmu->info.aux[0] | pmu->info.aux[1];
+}
+
+static inline uint32_t pmu_counter_width(const struct rawpmc_pmu *pmu, unsigned int counter)
+{
+	return counter < RAWPMC_FIXED(0) ? pmu->info.general_width : pmu->info.fixed_width;
+}
 
 struct rawpmc_pmu *pmu_hold(struct rawpmc_pmu *pmu);
 

@@ -10,6 +10,8 @@
 #include <string.h>
 #include <sys/sysinfo.h>
 
+#include "system.h"
+
 #define CORE_TYPE_ATOM 0x20
 
 struct cpuid read_cpuid(uint32_t leaf, uint32_t subleaf)
@@ -54,30 +56,19 @@ static void read_identity(struct rawpmc_pmu *pmu)
 	read_brand(pmu);
 }
 
-static bool smt_is_active(void)
-{
-	FILE *file = fopen("/sys/devices/system/cpu/smt/active", "re");
-	bool active = file && getc(file) == '1';
-
-	if (file)
-		fclose(file);
-	return active;
-}
-
 static unsigned int current_core_type(void)
 {
 	return read_cpuid(0x1a, 0).eax >> 24 == CORE_TYPE_ATOM ? RAWPMC_CORE_EFFICIENT
 							       : RAWPMC_CORE_PERFORMANCE;
 }
 
-/* CPUID answers for the CPU that runs it. A thread of our own leaves the caller's affinity alone.
- */
+/* CPUID answers for the CPU that runs it. A thread of our own spares the caller's affinity. */
 static void run_on(int cpu, void *(*function)(void *), void *argument)
 {
 	cpu_set_t *cpus = CPU_ALLOC(cpu + 1);
 	size_t size = CPU_ALLOC_SIZE(cpu + 1);
 	pthread_attr_t attributes;
-	sigset_t all, before;
+	sigset_t before;
 	pthread_t thread;
 	bool started;
 
@@ -86,8 +77,7 @@ static void run_on(int cpu, void *(*function)(void *), void *argument)
 	CPU_ZERO_S(size, cpus);
 	CPU_SET_S(cpu, size, cpus);
 	pthread_attr_init(&attributes);
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &before);
+	block_signals(&before);
 	started = !pthread_attr_setaffinity_np(&attributes, size, cpus) &&
 		  !pthread_create(&thread, &attributes, function, argument);
 	pthread_sigmask(SIG_SETMASK, &before, NULL);
@@ -160,7 +150,9 @@ static bool probe(struct rawpmc_pmu *pmu)
 
 void pmu_describe_host(struct rawpmc_pmu *pmu)
 {
-	pmu->info.flags = RAWPMC_PMU_THIS_MACHINE | (smt_is_active() ? RAWPMC_PMU_SMT : 0);
+	bool smt = file_begins("/sys/devices/system/cpu/smt/active", "1");
+
+	pmu->info.flags = RAWPMC_PMU_THIS_MACHINE | (smt ? RAWPMC_PMU_SMT : 0);
 	read_identity(pmu);
 	pmu_adopt_model(pmu, NULL);
 	if (pmu->family && !probe(pmu))

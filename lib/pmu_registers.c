@@ -7,6 +7,7 @@
 
 #include "event/parse.h"
 #include "family/netburst.h"
+#include "sized.h"
 
 #define TEN(p)	      p "0", p "1", p "2", p "3", p "4", p "5", p "6", p "7", p "8", p "9"
 #define THIRTY_TWO(p) TEN(p), TEN(p "1"), TEN(p "2"), p "30", p "31"
@@ -124,8 +125,7 @@ int rawpmc_pmu_parse_registers(const struct rawpmc_pmu *pmu, const char *list, u
 		code = parse_register(&in, &new_counters, &new_aux);
 		if (code)
 			return code;
-		if ((new_counters & ~(pmu->info.counters[0] | pmu->info.counters[1])) ||
-		    (new_aux & ~(pmu->info.aux[0] | pmu->info.aux[1])))
+		if ((new_counters & ~pmu_counters(pmu)) || (new_aux & ~pmu_aux(pmu)))
 			return fail_input(err, start, "%s has no register %.*s", pmu->info.name,
 					  position(&in) - start, list + start);
 		skip_blanks(&in);

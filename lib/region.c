@@ -192,8 +192,7 @@ int rawpmc_region_finish(struct rawpmc_region *region)
 	return rawpmc_inline_good(reader, region->seen[END]) ? 0 : diagnose(region);
 }
 
-/* The exported twins. Not inlined, so that the third measures what a caller of the first two gets.
- */
+/* The exported twins. Not inlined, so that the third measures what callers of the others get. */
 __attribute__((noinline)) void(rawpmc_region_begin)(struct rawpmc_region *region)
 {
 	rawpmc_region_begin(region);

@@ -6,6 +6,7 @@
 
 #include "error.h"
 #include "set.h"
+#include "sized.h"
 #include "system.h"
 
 #define DEFAULT_PAGES 16

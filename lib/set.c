@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "error.h"
+#include "sized.h"
 
 int rawpmc_set_new(struct rawpmc_pmu *pmu, struct rawpmc_set **set, struct rawpmc_error *err)
 {

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "event/parse.h"
+#include "sized.h"
 
 #define EVENT_FLAGS (RAWPMC_EVENT_RANDOMISE | RAWPMC_EVENT_FAST32)
 #define EVENT_MODES (RAWPMC_MODE_USER | RAWPMC_MODE_KERNEL)
@@ -42,39 +43,16 @@ static bool only_read(const struct adder *adder)
 /* The call's options become attributes, where the text has none of the kind. */
 static int apply_options(const struct adder *adder, struct request *request)
 {
-	const struct rawpmc_event_options *options = &adder->options;
-	bool paced = has(request, ATTR_PERIOD) || has(request, ATTR_RATE) || only_read(adder);
-	const uint64_t values[ATTR_COUNTER] = {
-		[ATTR_PERIOD] = paced ? 0 : options->period,
-		[ATTR_RATE] = paced ? 0 : options->rate,
-		[ATTR_RANDOMISE] = !!(options->flags & RAWPMC_EVENT_RANDOMISE),
-		[ATTR_START] = options->start_value,
-		[ATTR_OVERFLOW] = options->overflow_after,
-		[ATTR_TAG] = options->tag,
-		[ATTR_FAST] = !!(options->flags & RAWPMC_EVENT_FAST32),
-	};
+	uint64_t values[ATTR_COUNTER];
 	int code = 0;
 
+	options_to_attributes(&adder->options, values);
+	if (has(request, ATTR_PERIOD) || has(request, ATTR_RATE) || only_read(adder))
+		values[ATTR_PERIOD] = values[ATTR_RATE] = 0;
 	for (int i = 0; !code && i < ATTR_COUNTER; i++)
 		if (values[i] && !has(request, i))
 			code = request_set(request, i, values[i], -1, adder->err);
 	return code;
-}
-
-static struct rawpmc_event_options options_of(const struct request *request)
-{
-	const uint64_t *value = request->value;
-
-	return (struct rawpmc_event_options){
-		.size = sizeof(struct rawpmc_event_options),
-		.start_value = value[ATTR_START],
-		.overflow_after = value[ATTR_OVERFLOW],
-		.period = value[ATTR_PERIOD],
-		.rate = (uint32_t)value[ATTR_RATE],
-		.flags = (value[ATTR_RANDOMISE] ? RAWPMC_EVENT_RANDOMISE : 0) |
-			 (value[ATTR_FAST] ? RAWPMC_EVENT_FAST32 : 0),
-		.tag = value[ATTR_TAG],
-	};
 }
 
 static int find_modes(const struct adder *adder, const struct request *request, uint32_t *modes)
@@ -168,7 +146,7 @@ static int add_encoded(struct adder *adder, struct encode_job *job)
 	event = (struct event){
 		.preset = plain && request->preset != NO_PRESET ? preset_table[request->preset].name
 								: NULL,
-		.options = options_of(request),
+		.options = request_options(request),
 		.modes = job->modes,
 		.traits = encoding->traits,
 		.core_types = (uint32_t)types,

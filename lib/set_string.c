@@ -57,17 +57,9 @@ char *spell_request(const struct request *request)
 
 static void spell_event(FILE *out, const struct event *event)
 {
-	const struct rawpmc_event_options *options = &event->options;
-	const uint64_t values[ATTR_COUNTER] = {
-		[ATTR_PERIOD] = options->period,
-		[ATTR_RATE] = options->rate,
-		[ATTR_RANDOMISE] = !!(options->flags & RAWPMC_EVENT_RANDOMISE),
-		[ATTR_START] = options->start_value,
-		[ATTR_OVERFLOW] = options->overflow_after,
-		[ATTR_TAG] = options->tag,
-		[ATTR_FAST] = !!(options->flags & RAWPMC_EVENT_FAST32),
-	};
+	uint64_t values[ATTR_COUNTER];
 
+	options_to_attributes(&event->options, values);
 	fprintf(out, "%s:%s%s", event->spelling, event->modes & RAWPMC_MODE_USER ? "u" : "",
 		event->modes & RAWPMC_MODE_KERNEL ? "k" : "");
 	for (int i = 0; i < ATTR_COUNTER; i++)

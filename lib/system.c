@@ -10,12 +10,15 @@
 
 #include "error.h"
 
-int fail_system(struct rawpmc_error *err, const char *what)
+int fail_errno(struct rawpmc_error *err, int code, const char *what)
 {
-	int code = errno;
-
 	return fail(err, code, RAWPMC_SYSTEM, "cannot %s: %s%s", what, strerror(code),
 		    code == EMFILE ? "; raise the limit with 'ulimit -n'" : "");
+}
+
+int fail_system(struct rawpmc_error *err, const char *what)
+{
+	return fail_errno(err, errno, what);
 }
 
 void read_first_line(const char *path, char *line, size_t size)
@@ -68,6 +71,50 @@ void block_signals(sigset_t *before)
 	pthread_sigmask(SIG_SETMASK, &all, before);
 }
 
+void lock_without_signals(pthread_mutex_t *lock, sigset_t *before)
+{
+	block_signals(before);
+	pthread_mutex_lock(lock);
+}
+
+void unlock_with_signals(pthread_mutex_t *lock, const sigset_t *before)
+{
+	pthread_mutex_unlock(lock);
+	pthread_sigmask(SIG_SETMASK, before, NULL);
+}
+
+struct timespec deadline_in(uint64_t ns)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	ns += now.tv_nsec;
+	return (struct timespec){ now.tv_sec + ns / NS_PER_SECOND, ns % NS_PER_SECOND };
+}
+
+int affinity_save(struct affinity *saved, struct rawpmc_error *err)
+{
+	return sched_getaffinity(0, sizeof(saved->cpus), saved->cpus)
+		       ? fail_system(err, "read the thread's CPUs")
+		       : 0;
+}
+
+void affinity_restore(const struct affinity *saved)
+{
+	sched_setaffinity(0, sizeof(saved->cpus), saved->cpus);
+}
+
+int move_to_cpu(int32_t cpu, struct rawpmc_error *err)
+{
+	struct affinity only = { 0 };
+
+	CPU_SET_S(cpu, sizeof(only.cpus), only.cpus);
+	if (!sched_setaffinity(0, sizeof(only.cpus), only.cpus))
+		return 0;
+	return fail(err, ENXIO, RAWPMC_NO_TARGET, "CPU %d is absent, offline or not ours to use",
+		    cpu);
+}
+
 int start_thread(pthread_t *thread, const char *name, void *(*run)(void *), void *argument,
 		 struct rawpmc_error *err)
 {
@@ -78,7 +125,7 @@ int start_thread(pthread_t *thread, const char *name, void *(*run)(void *), void
 	code = pthread_create(thread, NULL, run, argument);
 	pthread_sigmask(SIG_SETMASK, &before, NULL);
 	if (code)
-		return fail(err, code, RAWPMC_SYSTEM, "cannot start a thread: %s", strerror(code));
+		return fail_errno(err, code, "start a thread");
 	pthread_setname_np(*thread, name);
 	return 0;
 }

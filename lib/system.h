@@ -4,6 +4,7 @@
 #define SYSTEM_H
 
 #include <pthread.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -12,10 +13,12 @@
 
 #define PAGE_BYTES	  4096
 #define MAX_CPUS	  8192 /* x86 Linux's own limit */
+#define NS_PER_SECOND	  1000000000ULL
 #define COMMAND_BYTES	  16
 #define NMI_WATCHDOG_FILE "/proc/sys/kernel/nmi_watchdog"
 
-/* Fails with errno: "cannot WHAT: its text". */
+/* Fails with that positive code, or with errno: "cannot WHAT: its text". */
+int fail_errno(struct rawpmc_error *err, int code, const char *what);
 int fail_system(struct rawpmc_error *err, const char *what);
 
 /* Without its newline; "" if the file cannot be read. */
@@ -32,6 +35,22 @@ int watch_cpu(int32_t cpu);
 bool cpu_was_away(int watch);
 
 void block_signals(sigset_t *before);
+
+/* For a lock that a signal handler may take too. */
+void lock_without_signals(pthread_mutex_t *lock, sigset_t *before);
+void unlock_with_signals(pthread_mutex_t *lock, const sigset_t *before);
+
+/* By CLOCK_MONOTONIC. */
+struct timespec deadline_in(uint64_t ns);
+
+/* The CPUs that the calling thread may run on. */
+struct affinity {
+	cpu_set_t cpus[MAX_CPUS / CPU_SETSIZE];
+};
+
+int affinity_save(struct affinity *saved, struct rawpmc_error *err);
+void affinity_restore(const struct affinity *saved);
+int move_to_cpu(int32_t cpu, struct rawpmc_error *err);
 
 /* A thread that takes none of the program's signals. */
 int start_thread(pthread_t *thread, const char *name, void *(*run)(void *), void *argument,

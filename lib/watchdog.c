@@ -131,8 +131,7 @@ static int pause_through(int setting, struct rawpmc_watchdog *watchdog, struct r
 	code = await_answer(lines[0], -1);
 	if (code) {
 		close(lines[0]);
-		errno = code;
-		return fail_system(err, "pause the NMI watchdog");
+		return fail_errno(err, code, "pause the NMI watchdog");
 	}
 	watchdog->line = lines[0];
 	return 0;

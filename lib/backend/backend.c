@@ -7,6 +7,7 @@
 
 #include "error.h"
 #include "pmu.h"
+#include "sized.h"
 
 /* In order of preference. */
 static const struct backend *const backends[] = {

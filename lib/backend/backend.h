@@ -52,6 +52,13 @@ static inline struct rawpmc_record record_at(const uint64_t *words)
 	return record;
 }
 
+/* Then its samples need only one ring. */
+static inline bool follows_one_thread(const struct rawpmc_bind_options *options)
+{
+	return (options->target == RAWPMC_SELF || options->target == RAWPMC_THREAD) &&
+	       !(options->flags & RAWPMC_BIND_INHERIT);
+}
+
 struct backend {
 	const char *name;
 	const char *summary;

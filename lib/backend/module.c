@@ -72,7 +72,7 @@ static uint32_t config_flags(const struct context *context)
 
 /* Every set-up request has its refusal right after its size. */
 static int set_up(struct context *context, unsigned long number, void *argument,
-		  struct request request, struct rawpmc_error *err)
+		  struct module_request request, struct rawpmc_error *err)
 {
 	int code = command(context->fd, number, argument);
 
@@ -135,7 +135,7 @@ static int survey(struct session *session, int32_t id, struct held *held, struct
 		.flags = config_flags(context) & RAWPMC_CONFIG_WHOLE_CORE,
 	};
 	int code = set_up(context, RAWPMC_IOC_SURVEY, &found,
-			  (struct request){ .action = "take the PMU", .id = id }, err);
+			  (struct module_request){ .action = "take the PMU", .id = id }, err);
 
 	if (code)
 		return code;
@@ -187,7 +187,8 @@ static int configure(struct session *session, const struct pass *pass, struct ra
 	};
 
 	return set_up(context, RAWPMC_IOC_CONFIGURE, &request,
-		      (struct request){ .action = "program the counters", .pass = pass }, err);
+		      (struct module_request){ .action = "program the counters", .pass = pass },
+		      err);
 }
 
 static int attach(struct session *session, int32_t id, struct rawpmc_error *err)
@@ -203,7 +204,7 @@ static int attach(struct session *session, int32_t id, struct rawpmc_error *err)
 	};
 
 	return set_up(context, RAWPMC_IOC_BIND, &request,
-		      (struct request){ .action = "attach the counters", .id = id }, err);
+		      (struct module_request){ .action = "attach the counters", .id = id }, err);
 }
 
 static const char *map_state(struct session *session, void *page, uint64_t *counters)
@@ -244,10 +245,7 @@ static int read_totals(struct session *session, struct rawpmc_ioc_read *totals)
 static uint32_t ring_flags(const struct rawpmc_bind_options *bind,
 			   const struct rawpmc_sampler_options *options)
 {
-	bool one_writer = (bind->target == RAWPMC_SELF || bind->target == RAWPMC_THREAD) &&
-			  !(bind->flags & RAWPMC_BIND_INHERIT);
-
-	return (one_writer ? 0 : RAWPMC_RING_PER_CPU) |
+	return (follows_one_thread(bind) ? 0 : RAWPMC_RING_PER_CPU) |
 	       (options->flags & RAWPMC_SAMPLER_COMPACT ? RAWPMC_RING_COMPACT : 0) |
 	       (options->fields & RAWPMC_FIELD_VALUES ? RAWPMC_RING_VALUES : 0) |
 	       (options->fields & RAWPMC_FIELD_CALLCHAIN ? RAWPMC_RING_CALLCHAIN : 0);
@@ -265,7 +263,7 @@ static int make_rings(struct session *session, const struct rawpmc_sampler_optio
 		.depth = options->depth,
 	};
 	int code = set_up(context, RAWPMC_IOC_RING, &rings,
-			  (struct request){ .action = "make the sample rings" }, err);
+			  (struct module_request){ .action = "make the sample rings" }, err);
 	char *map;
 
 	if (code)

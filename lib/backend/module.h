@@ -9,7 +9,7 @@
 int module_open(struct rawpmc_ioc_info *info, struct rawpmc_error *err);
 
 /* What a refused request was about. */
-struct request {
+struct module_request {
 	const char *action; /* as in "cannot ACTION" */
 	const struct rawpmc_ioc_info *info;
 	const struct rawpmc_set *set;
@@ -20,8 +20,8 @@ struct request {
 
 /* Each turns a failed call's errno into one line with the cause and the remedy. */
 int explain_open(int code, struct rawpmc_error *err);
-int explain_refusal(int code, const struct rawpmc_refusal *refusal, const struct request *request,
-		    struct rawpmc_error *err);
+int explain_refusal(int code, const struct rawpmc_refusal *refusal,
+		    const struct module_request *request, struct rawpmc_error *err);
 
 /* Returns 0 if the module speaks our protocol. */
 int check_protocol(uint32_t protocol, struct rawpmc_error *err);

@@ -3,9 +3,9 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "array.h"
 #include "backend/module.h"
 #include "error.h"
+#include "sized.h"
 #include "system.h"
 
 static struct rawpmc_holder describe(const struct rawpmc_ioc_holder *found)
@@ -50,7 +50,7 @@ int rawpmc_list_holders(struct rawpmc_holder *holders, size_t n, struct rawpmc_e
 	struct rawpmc_ioc_info info;
 	int fd, result;
 
-	if (n && !has_stride(holders))
+	if (n && !has_size(holders))
 		return fail_input(err, -1, "the first holder's size is not set");
 	fd = module_open(&info, err);
 	if (fd < 0)

@@ -38,8 +38,7 @@ int explain_open(int code, struct rawpmc_error *err)
 			err, code, RAWPMC_SYSTEM,
 			"this user has as many sets bound as the module allows: free some, or raise /sys/module/rawpmc/parameters/max_contexts");
 	default:
-		errno = code;
-		return fail_system(err, "open " RAWPMC_DEVICE);
+		return fail_errno(err, code, "open " RAWPMC_DEVICE);
 	}
 }
 
@@ -93,8 +92,8 @@ static int explain_perf(struct rawpmc_error *err)
 	return code;
 }
 
-static int explain_exclusive(const struct rawpmc_refusal *refusal, const struct request *request,
-			     struct rawpmc_error *err)
+static int explain_exclusive(const struct rawpmc_refusal *refusal,
+			     const struct module_request *request, struct rawpmc_error *err)
 {
 	int code = fail(err, EBUSY, RAWPMC_BUSY, "the PMU is in use by ");
 
@@ -121,7 +120,7 @@ static int explain_held(const struct rawpmc_refusal *refusal, struct rawpmc_erro
 	return code;
 }
 
-static int explain_privilege(const struct request *request, struct rawpmc_error *err)
+static int explain_privilege(const struct module_request *request, struct rawpmc_error *err)
 {
 	if (request->pass)
 		return fail(err, EACCES, RAWPMC_DENIED,
@@ -133,7 +132,7 @@ static int explain_privilege(const struct request *request, struct rawpmc_error 
 		    request->id);
 }
 
-static int explain_target(int code, const struct request *request, struct rawpmc_error *err)
+static int explain_target(int code, const struct module_request *request, struct rawpmc_error *err)
 {
 	return fail(err, code, RAWPMC_NO_TARGET,
 		    request->of_cpu ? "CPU %d is absent or offline" : "there is no thread %d",
@@ -173,7 +172,7 @@ static const struct {
 };
 
 static int explain_cause(int code, const struct rawpmc_refusal *refusal,
-			 const struct request *request, struct rawpmc_error *err)
+			 const struct module_request *request, struct rawpmc_error *err)
 {
 	switch (refusal->reason) {
 	case RAWPMC_REFUSED_PERF_BUSY:
@@ -202,12 +201,11 @@ static int explain_cause(int code, const struct rawpmc_refusal *refusal,
 			err, code, RAWPMC_UNSUPPORTED,
 			"the module will not %s as asked (its reason %u): check that it and the library are of one release",
 			request->action, refusal->reason);
-	errno = code;
-	return fail_system(err, request->action);
+	return fail_errno(err, code, request->action);
 }
 
-int explain_refusal(int code, const struct rawpmc_refusal *refusal, const struct request *request,
-		    struct rawpmc_error *err)
+int explain_refusal(int code, const struct rawpmc_refusal *refusal,
+		    const struct module_request *request, struct rawpmc_error *err)
 {
 	const struct pass *pass = request->pass;
 
@@ -218,10 +216,8 @@ int explain_refusal(int code, const struct rawpmc_refusal *refusal, const struct
 		err->counters = BIT(refusal->counter);
 	if (refusal->aux < RAWPMC_AUXES)
 		err->aux = BIT(refusal->aux);
-	if (pass && refusal->slot < pass->nr_slots && pass->event[refusal->slot] >= 0) {
-		err->events[err->nr_events++] = pass->event[refusal->slot];
-		error_prepend(err,
-			      "%.200s: ", request->set->events[pass->event[refusal->slot]].name);
-	}
+	if (pass && refusal->slot < pass->nr_slots && pass->event[refusal->slot] >= 0)
+		error_blame(err, pass->event[refusal->slot],
+			    request->set->events[pass->event[refusal->slot]].name);
 	return code;
 }

@@ -16,7 +16,6 @@
 #include "error.h"
 #include "system.h"
 
-#define NS_PER_SECOND	1000000000ULL
 #define LONGEST_POLL_NS (NS_PER_SECOND / 4)
 #define MOST_PER_NS	128 /* events: 16 a cycle at 8 GHz */
 
@@ -63,18 +62,6 @@ static struct msr_session *msr_of(struct session *session)
 	return (struct msr_session *)session;
 }
 
-static void enter(sigset_t *signals)
-{
-	block_signals(signals);
-	pthread_mutex_lock(&lock);
-}
-
-static void leave(const sigset_t *signals)
-{
-	pthread_mutex_unlock(&lock);
-	pthread_sigmask(SIG_SETMASK, signals, NULL);
-}
-
 static void restore(struct msr_session *msr)
 {
 	for_each_cpu(cpu, msr) {
@@ -90,10 +77,10 @@ static __attribute__((destructor)) void restore_all(void)
 
 	if (owner != getpid())
 		return;
-	enter(&signals);
+	lock_without_signals(&lock, &signals);
 	for (struct msr_session *msr = LIST_FIRST(&sessions); msr; msr = LIST_NEXT(msr, link))
 		restore(msr);
-	leave(&signals);
+	unlock_with_signals(&lock, &signals);
 }
 
 static void restore_and_die(int number)
@@ -171,7 +158,8 @@ static void poll_cpu(struct msr_session *msr, struct claimed_cpu *cpu, uint64_t 
 	if (!intact)
 		return;
 	for (unsigned int i = 0; i < cpu->pass.nr_slots; i++) {
-		uint64_t mask = msr_counter_mask(msr->set->pmu, cpu->pass.slots[i].counter);
+		uint64_t mask =
+			LOW_BITS(pmu_counter_width(msr->set->pmu, cpu->pass.slots[i].counter));
 
 		msr->sums.totals[i] += msr->running ? (values[i] - cpu->last[i]) & mask : 0;
 		cpu->last[i] = values[i];
@@ -194,14 +182,12 @@ static void poll_cpus(struct msr_session *msr)
 static void *keep_polling(void *argument)
 {
 	struct msr_session *msr = argument;
-	uint64_t interval = MIN(shortest_wrap_ns(msr->set->pmu) / 4, LONGEST_POLL_NS), ns;
-	struct timespec due;
+	uint64_t interval = MIN(shortest_wrap_ns(msr->set->pmu) / 4, LONGEST_POLL_NS);
 
 	pthread_mutex_lock(&lock);
 	while (!msr->ending) {
-		clock_gettime(CLOCK_MONOTONIC, &due);
-		ns = due.tv_nsec + interval;
-		due = (struct timespec){ due.tv_sec + ns / NS_PER_SECOND, ns % NS_PER_SECOND };
+		struct timespec due = deadline_in(interval);
+
 		if (pthread_cond_clockwait(&msr->ended, &lock, CLOCK_MONOTONIC, &due) &&
 		    msr->running)
 			poll_cpus(msr);
@@ -275,10 +261,10 @@ static int open_session(const struct rawpmc_set *set, const struct rawpmc_bind_o
 		free(msr);
 		return code;
 	}
-	enter(&signals);
+	lock_without_signals(&lock, &signals);
 	replace_handlers(SIG_DFL, restore_and_die);
 	LIST_INSERT_HEAD(&sessions, msr, link);
-	leave(&signals);
+	unlock_with_signals(&lock, &signals);
 	*session = &msr->session;
 	return 0;
 }
@@ -301,14 +287,14 @@ static void retire(struct msr_session *msr)
 {
 	sigset_t signals;
 
-	enter(&signals);
+	lock_without_signals(&lock, &signals);
 	restore(msr);
 	msr->ending = true;
 	pthread_cond_signal(&msr->ended);
 	LIST_REMOVE(msr, link);
 	if (LIST_EMPTY(&sessions))
 		replace_handlers(restore_and_die, SIG_DFL);
-	leave(&signals);
+	unlock_with_signals(&lock, &signals);
 	pthread_join(msr->poller, NULL);
 }
 
@@ -375,9 +361,9 @@ static int survey(struct session *session, int32_t id, struct held *held, struct
 	if (!cpu)
 		return fail_memory(err);
 	code = claim(msr->set->pmu, id, cpu, err);
-	enter(&signals);
+	lock_without_signals(&lock, &signals);
 	SLIST_INSERT_HEAD(&msr->cpus, cpu, link);
-	leave(&signals);
+	unlock_with_signals(&lock, &signals);
 	if (code)
 		return code;
 	if (is_mirrored(msr, id)) {
@@ -418,11 +404,11 @@ static int attach(struct session *session, int32_t id, struct rawpmc_error *err)
 	sigset_t signals;
 	int code = 0;
 
-	enter(&signals);
+	lock_without_signals(&lock, &signals);
 	for_each_cpu(cpu, msr)
 		if (cpu->device.id == id)
 			code = program(msr, cpu, err);
-	leave(&signals);
+	unlock_with_signals(&lock, &signals);
 	return code;
 }
 
@@ -430,11 +416,11 @@ static int run(struct msr_session *msr, bool running)
 {
 	sigset_t signals;
 
-	enter(&signals);
+	lock_without_signals(&lock, &signals);
 	if (msr->running != running)
 		poll_cpus(msr);
 	msr->running = running;
-	leave(&signals);
+	unlock_with_signals(&lock, &signals);
 	return 0;
 }
 
@@ -453,11 +439,11 @@ static int read_totals(struct session *session, struct rawpmc_ioc_read *totals)
 	struct msr_session *msr = msr_of(session);
 	sigset_t signals;
 
-	enter(&signals);
+	lock_without_signals(&lock, &signals);
 	if (msr->running)
 		poll_cpus(msr);
 	*totals = msr->sums;
-	leave(&signals);
+	unlock_with_signals(&lock, &signals);
 	return 0;
 }
 

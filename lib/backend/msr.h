@@ -25,7 +25,6 @@ int msr_explain_write(const struct msr_cpu *cpu, const struct msr *msr, int code
 /* Opens no device, so that asking changes nothing. */
 int msr_probe(struct rawpmc_error *err);
 const struct msr *msr_at(const struct msr_cpu *cpu, uint32_t address);
-uint64_t msr_counter_mask(const struct rawpmc_pmu *pmu, unsigned int counter);
 /* Returns how many writes the counter needed, or 0 if it does not keep the value. */
 unsigned int msr_set_counter(const struct msr_cpu *cpu, const struct msr *msr, uint64_t value);
 /* Whether it enables counters; and the bits of it that belong to these counters. */

@@ -26,8 +26,7 @@ static int explain_open(const char *path, int code, struct rawpmc_error *err)
 	if (code == ENOENT || code == ENXIO || code == ENODEV)
 		return fail(err, code, RAWPMC_NO_BACKEND, "there is no %s: run 'sudo modprobe msr'",
 			    path);
-	errno = code;
-	return fail_system(err, "open the msr device");
+	return fail_errno(err, code, "open the msr device");
 }
 
 int msr_open(const struct rawpmc_pmu *pmu, int32_t id, int mode, struct msr_cpu *cpu,
@@ -115,16 +114,10 @@ const struct msr *msr_at(const struct msr_cpu *cpu, uint32_t address)
 	return NULL;
 }
 
-uint64_t msr_counter_mask(const struct rawpmc_pmu *pmu, unsigned int counter)
-{
-	return LOW_BITS(counter < RAWPMC_FIXED(0) ? pmu->info.general_width
-						  : pmu->info.fixed_width);
-}
-
 /* A Pentium 4 can lose a write (erratum N15), and Intel's usual address takes only 32 bits. */
 unsigned int msr_set_counter(const struct msr_cpu *cpu, const struct msr *msr, uint64_t value)
 {
-	uint64_t mask = msr_counter_mask(cpu->pmu, msr->number), kept;
+	uint64_t mask = LOW_BITS(pmu_counter_width(cpu->pmu, msr->number)), kept;
 	uint32_t address = msr->address;
 
 	for (unsigned int writes = 1; writes <= 2; writes++) {

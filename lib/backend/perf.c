@@ -202,8 +202,7 @@ static int attach(struct session *session, int32_t id, struct rawpmc_error *err)
 	struct perf_target *target;
 	int code;
 
-	/* Perf does not tell whether a thread born meanwhile has inherited, and would count twice.
-	 */
+	/* A thread born meanwhile may have inherited, and would then count twice. */
 	if (!perf->nr_surveyed && inherits(perf)) {
 		perf->gaps |= RAWPMC_GAP_CHILD_MISSED;
 		return -EEXIST;

@@ -15,13 +15,6 @@
 #define DEVICES	 "/sys/bus/event_source/devices/"
 #define SETTINGS "/proc/sys/kernel/"
 
-#define SELECT_GUEST	 BIT(40) /* AMD */
-#define SELECT_HOST	 BIT(41)
-#define SELECT_VERSION_6 (BIT(36) | 0xffULL << 40) /* Intel */
-
-#define CODE_INSTRUCTIONS 0xc0
-#define CODE_CYCLES	  0x3c
-
 /* The highest perf_event_paranoid that allows each. */
 enum paranoia {
 	ALLOWS_CPUS,
@@ -67,7 +60,7 @@ static const char *inexpressible(const struct rawpmc_set *set, const struct even
 		return "a randomised period";
 	if (control & SELECT_PIN)
 		return "pin control";
-	if (set->pmu->info.version >= 6 && (control & SELECT_VERSION_6) &&
+	if (set->pmu->info.version >= 6 && (control & (SELECT_EQUAL | SELECT_UMASK2)) &&
 	    !has_feature("format/eq"))
 		return "eq or a second unit mask on this kernel";
 	return NULL;
@@ -90,12 +83,10 @@ int perf_check_request(const struct rawpmc_set *set, const struct rawpmc_bind_op
 		const char *what = inexpressible(set, &set->events[i]);
 		int code = what ? perf_refuse(what, err) : 0;
 
-		if (code && err) {
-			error_prepend(err, "%.200s: ", set->events[i].name);
-			err->events[err->nr_events++] = i;
-		}
-		if (code)
+		if (code) {
+			error_blame(err, i, set->events[i].name);
 			return code;
+		}
 	}
 	if (options->busy_counters || options->busy_aux)
 		return perf_refuse("registers to leave alone", err);
@@ -182,8 +173,7 @@ static int explain(int code, const struct perf_event_attr *attr, struct place pl
 			"perf will not take this event, or not beside those before it (%s): use the module",
 			strerror(code));
 	default:
-		errno = code;
-		return fail_system(err, "open a perf event");
+		return fail_errno(err, code, "open a perf event");
 	}
 }
 
@@ -216,9 +206,9 @@ static void encode(const struct rawpmc_pmu *pmu, const struct rawpmc_slot *slot,
 	if (slot->counter >= RAWPMC_FIXED(0))
 		attr->config |= fixed_code(slot->counter - RAWPMC_FIXED(0));
 	if (pmu->family->attributes & BIT(ATTR_GUEST)) {
-		attr->exclude_host = (control & (SELECT_GUEST | SELECT_HOST)) == SELECT_GUEST;
-		attr->exclude_guest = (control & (SELECT_GUEST | SELECT_HOST)) == SELECT_HOST;
-		attr->config &= ~(SELECT_GUEST | SELECT_HOST);
+		attr->exclude_host = (control & SELECT_GUEST_HOST) == SELECT_GUEST;
+		attr->exclude_guest = (control & SELECT_GUEST_HOST) == SELECT_HOST;
+		attr->config &= ~SELECT_GUEST_HOST;
 	}
 }
 
@@ -263,10 +253,8 @@ int perf_open_group(const struct perf_session *perf, struct place place, struct 
 			continue;
 		group->slots[group->nr_events] = (int8_t)i;
 		code = add_event(perf, place, group, &pass->slots[i], err);
-		if (code && err && err->reason == RAWPMC_UNSUPPORTED) {
-			error_prepend(err, "%.200s: ", perf->set->events[pass->event[i]].name);
-			err->events[err->nr_events++] = pass->event[i];
-		}
+		if (code && err && err->reason == RAWPMC_UNSUPPORTED)
+			error_blame(err, pass->event[i], perf->set->events[pass->event[i]].name);
 		if (code)
 			return code;
 	}

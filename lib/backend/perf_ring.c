@@ -29,10 +29,9 @@ static size_t map_size(const struct perf_session *perf)
 	return (perf->sampling->pages + (size_t)1) * PAGE_BYTES;
 }
 
-static int check_sampling(const struct perf_session *perf, bool follows_thread,
-			  struct rawpmc_error *err)
+static int check_sampling(const struct perf_session *perf, struct rawpmc_error *err)
 {
-	bool one_group = perf->options->target == RAWPMC_CPUS || follows_thread;
+	bool one_group = perf->options->target == RAWPMC_CPUS || follows_one_thread(perf->options);
 
 	if (perf->sampling->flags & RAWPMC_SAMPLER_RANDOMISE)
 		return perf_refuse("a randomised period", err);
@@ -47,15 +46,13 @@ int perf_make_rings(struct session *session, const struct rawpmc_sampler_options
 		    struct rawpmc_error *err)
 {
 	struct perf_session *perf = perf_of(session);
-	uint32_t target = perf->options->target;
-	bool follows_thread = (target == RAWPMC_SELF || target == RAWPMC_THREAD) && !inherits(perf);
 	struct targets *cpus = &perf->ring_cpus;
 	size_t count = 1;
 	int code;
 
 	perf->sampling = options;
-	code = check_sampling(perf, follows_thread, err);
-	if (!code && !follows_thread)
+	code = check_sampling(perf, err);
+	if (!code && !follows_one_thread(perf->options))
 		code = targets_find(&(struct rawpmc_bind_options){ .target = RAWPMC_CPUS }, cpus,
 				    err);
 	if (code)

@@ -196,11 +196,8 @@ int parse_name(struct cursor *in, struct request *request)
 	size_t length = word_length(in->at);
 
 	if (length && !strncmp(in->at + length, "::", 2)) {
-		if (word_is(in->at, length, "cpu_core"))
-			request->core_types = BIT(RAWPMC_CORE_PERFORMANCE);
-		else if (word_is(in->at, length, "cpu_atom"))
-			request->core_types = BIT(RAWPMC_CORE_EFFICIENT);
-		else
+		request->core_types = core_types_named(in->at, length);
+		if (!request->core_types)
 			snprintf(request->table, sizeof(request->table), "%.*s", (int)length,
 				 in->at);
 		in->at += length + 2;

@@ -15,16 +15,6 @@ static const struct {
 	{ "MSR_RSP1", ATTR_OFFCORE },
 };
 
-static int parse_code(struct cursor *in, struct request *request, enum attribute attribute,
-		      const char *what)
-{
-	int start = position(in);
-	uint64_t value;
-
-	return scan_number(in, BASE_HEX, what, &value)
-		       ?: request_set(request, attribute, value, start, in->err);
-}
-
 static int parse_option(struct cursor *in, struct request *request)
 {
 	size_t length = word_length(in->at);
@@ -65,10 +55,10 @@ static int add_line(struct adder *adder, const char *line)
 			    "an event's line is limited to 4 KiB");
 	request_init(&request, position(&in));
 	request.typed = in.at;
-	code = parse_code(&in, &request, ATTR_EVENT, "event code");
+	code = scan_hex_attribute(&in, &request, ATTR_EVENT, "event code");
 	if (!code && !take(&in, '.'))
 		return fail_here(&in, "expected '.' and a unit mask, as in C0.00");
-	code = code ?: parse_code(&in, &request, ATTR_UMASK, "unit mask");
+	code = code ?: scan_hex_attribute(&in, &request, ATTR_UMASK, "unit mask");
 	while (!code && take(&in, '.'))
 		code = parse_option(&in, &request);
 	if (code)

@@ -49,8 +49,14 @@ int scan_number(struct cursor *in, enum base base, const char *what, uint64_t *v
 /* N or fixedN. */
 int scan_counter(struct cursor *in, enum base base, uint64_t *counter);
 
-/* "EVENT[.MASK]..."; the same after an optional "table::"; and "MASK[:modifier]..." in any order.
- */
+/* An attribute's value in hexadecimal, with or without "0x". */
+int scan_hex_attribute(struct cursor *in, struct request *request, enum attribute attribute,
+		       const char *what);
+
+/* The core type that perf's name for a PMU stands for, as a mask; or 0. */
+uint32_t core_types_named(const char *word, size_t length);
+
+/* "EVENT[.MASK]..."; that after an optional "table::"; and "MASK[:modifier]..." in any order. */
 int parse_dotted(struct cursor *in, struct request *request);
 int parse_name(struct cursor *in, struct request *request);
 int parse_modifiers(struct cursor *in, struct request *request);

@@ -62,11 +62,8 @@ static bool take_pmu(struct cursor *in, struct request *request)
 
 	if (in->at[length] != '/')
 		return false;
-	if (word_is(in->at, length, "cpu_core"))
-		request->core_types = BIT(RAWPMC_CORE_PERFORMANCE);
-	else if (word_is(in->at, length, "cpu_atom"))
-		request->core_types = BIT(RAWPMC_CORE_EFFICIENT);
-	else if (!word_is(in->at, length, "cpu"))
+	request->core_types = core_types_named(in->at, length);
+	if (!request->core_types && !word_is(in->at, length, "cpu"))
 		return false;
 	in->at += length + 1;
 	return true;

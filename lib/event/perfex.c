@@ -5,17 +5,6 @@
 #define PMC_FAST  BIT(31)
 #define PMC_FIXED BIT(30) /* as RDPMC numbers them */
 
-/* perfex reads its numbers as hexadecimal, with or without "0x". */
-static int scan_attribute(struct cursor *in, struct request *request, enum attribute attribute,
-			  const char *what)
-{
-	int start = position(in);
-	uint64_t value;
-
-	return scan_number(in, BASE_HEX, what, &value)
-		       ?: request_set(request, attribute, value, start, in->err);
-}
-
 static int scan_pmc(struct cursor *in, struct request *request)
 {
 	struct cursor as_hex = *in;
@@ -43,11 +32,11 @@ static int scan_pmc(struct cursor *in, struct request *request)
 
 int parse_perfex(struct cursor *in, struct request *request)
 {
-	int code = scan_attribute(in, request, ATTR_CONFIG, "event select or CCCR");
+	int code = scan_hex_attribute(in, request, ATTR_CONFIG, "event select or CCCR");
 
 	request->raw_modes = true;
 	if (!code && take(in, '/'))
-		code = scan_attribute(in, request, ATTR_ESCR, "ESCR");
+		code = scan_hex_attribute(in, request, ATTR_ESCR, "ESCR");
 	if (code)
 		return code;
 	return take(in, '@') ? scan_pmc(in, request) : fail_junk(in);

@@ -162,3 +162,32 @@ int request_set(struct request *request, enum attribute attribute, uint64_t valu
 	request->at[attribute] = offset;
 	return 0;
 }
+
+void options_to_attributes(const struct rawpmc_event_options *options,
+			   uint64_t values[ATTR_COUNTER])
+{
+	memset(values, 0, ATTR_COUNTER * sizeof(*values));
+	values[ATTR_PERIOD] = options->period;
+	values[ATTR_RATE] = options->rate;
+	values[ATTR_RANDOMISE] = !!(options->flags & RAWPMC_EVENT_RANDOMISE);
+	values[ATTR_START] = options->start_value;
+	values[ATTR_OVERFLOW] = options->overflow_after;
+	values[ATTR_TAG] = options->tag;
+	values[ATTR_FAST] = !!(options->flags & RAWPMC_EVENT_FAST32);
+}
+
+struct rawpmc_event_options request_options(const struct request *request)
+{
+	const uint64_t *value = request->value;
+
+	return (struct rawpmc_event_options){
+		.size = sizeof(struct rawpmc_event_options),
+		.start_value = value[ATTR_START],
+		.overflow_after = value[ATTR_OVERFLOW],
+		.period = value[ATTR_PERIOD],
+		.rate = (uint32_t)value[ATTR_RATE],
+		.flags = (value[ATTR_RANDOMISE] ? RAWPMC_EVENT_RANDOMISE : 0) |
+			 (value[ATTR_FAST] ? RAWPMC_EVENT_FAST32 : 0),
+		.tag = value[ATTR_TAG],
+	};
+}

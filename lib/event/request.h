@@ -137,6 +137,11 @@ int request_set(struct request *request, enum attribute attribute, uint64_t valu
 /* The same for what the library adds, where nothing can be wrong. */
 void request_imply(struct request *request, enum attribute attribute, uint64_t value);
 
+/* Between an event's options, but for its modes, and the attributes that say the same. */
+void options_to_attributes(const struct rawpmc_event_options *options,
+			   uint64_t values[ATTR_COUNTER]);
+struct rawpmc_event_options request_options(const struct request *request);
+
 /* The attribute of that name or alias in any letter case, or -1. */
 int find_attribute(const char *word, size_t length);
 

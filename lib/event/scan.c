@@ -78,3 +78,20 @@ int scan_counter(struct cursor *in, enum base base, uint64_t *counter)
 	*counter += fixed ? RAWPMC_FIXED(0) : 0;
 	return 0;
 }
+
+int scan_hex_attribute(struct cursor *in, struct request *request, enum attribute attribute,
+		       const char *what)
+{
+	int start = position(in);
+	uint64_t value;
+
+	return scan_number(in, BASE_HEX, what, &value)
+		       ?: request_set(request, attribute, value, start, in->err);
+}
+
+uint32_t core_types_named(const char *word, size_t length)
+{
+	if (word_is(word, length, "cpu_core"))
+		return BIT(RAWPMC_CORE_PERFORMANCE);
+	return word_is(word, length, "cpu_atom") ? BIT(RAWPMC_CORE_EFFICIENT) : 0;
+}

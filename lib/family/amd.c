@@ -4,10 +4,9 @@
 
 #include <string.h>
 
-#define SELECT_GUEST_HOST (BIT(40) | BIT(41))
-#define SELECT_MERGE	  (SELECT_EVENT_HIGH | SELECT_EVENT)
-#define CODE_FLOPS	  0x003 /* from Zen on, it can add more than 15 a cycle */
-#define CORE_COUNTERS	  6
+#define SELECT_MERGE  (SELECT_EVENT_HIGH | SELECT_EVENT)
+#define CODE_FLOPS    0x003 /* from Zen on, it can add more than 15 a cycle */
+#define CORE_COUNTERS 6
 
 /* clang-format off */
 /* Bits 7:4 of a code name its unit, whatever bits 11:8 are. Most units have two such rows. */

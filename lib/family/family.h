@@ -125,8 +125,7 @@ struct family {
 	uint64_t attributes;
 	/* Whether CPUs of this vendor, family and model may have its kind of PMU. */
 	bool (*covers)(const struct rawpmc_pmu_info *cpu);
-	/* Optional: corrects a core type's geometry from CPUID. False if there is no PMU after all.
-	 */
+	/* Optional: corrects a core type's geometry from CPUID. False if there is no PMU. */
 	bool (*probe)(struct rawpmc_pmu *pmu, unsigned int type);
 	/* Optional: fills in what follows from the model and the geometry. */
 	void (*complete)(struct rawpmc_pmu *pmu);
@@ -145,8 +144,7 @@ struct family {
 	void (*count_whole_core)(struct rawpmc_slot *slot);
 	/* Likewise: moves a slot from the first sibling's registers to the second's. */
 	void (*mirror)(struct rawpmc_slot *slot);
-	/* In a control register: the bits that let its counter run, and the one that a wrap sets.
-	 */
+	/* In a control register: the bits that let its counter run, and the one a wrap sets. */
 	uint64_t enable_bits, overflow_flag;
 	/* From a general counter's address to the one that writes all its bits, if they differ. */
 	uint32_t full_width_offset;

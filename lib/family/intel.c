@@ -7,15 +7,9 @@
 
 #include "event/file.h"
 
-#define SELECT_EQUAL  BIT(36)
-#define SELECT_UMASK2 (0xffULL << 40)
+#define CODE_BUS_CYCLES 0x013c
+#define MAX_FIXED	16
 
-#define CODE_INSTRUCTIONS 0x00c0
-#define CODE_CYCLES	  0x003c
-#define CODE_BUS_CYCLES	  0x013c
-#define MAX_FIXED	  16
-
-#define OFFCORE		 (BIT(RAWPMC_AUX_OFFCORE0) | BIT(RAWPMC_AUX_OFFCORE1))
 #define EXTRA_ATTRIBUTES ATTRIBUTES(ATTR_EXTRA, ATTR_LDLAT)
 
 /* Family 11, Knights Corner, has a PMU of its own kind. */
@@ -120,7 +114,7 @@ static struct extra find_extra(const struct encode_job *job, const struct select
 	for (unsigned int i = 0; i < 2; i++) {
 		if (code != design->offcore[i])
 			continue;
-		extra.aux = design->offcore[1] ? OFFCORE : BIT(RAWPMC_AUX_OFFCORE0);
+		extra.aux = design->offcore[1] ? OFFCORE_REGISTERS : BIT(RAWPMC_AUX_OFFCORE0);
 		extra.select[!i] = with_code(selection->select, design->offcore[!i]);
 		extra.preferred = i || !strncasecmp(job->request->name, "OFFCORE_RESPONSE_1", 18);
 	}
@@ -134,7 +128,7 @@ static struct extra find_extra(const struct encode_job *job, const struct select
 		if (listed->select[1])
 			extra.select[1] = with_code(selection->select, (uint16_t)listed->select[1]);
 		extra.aux = listed->aux;
-		if (extra.aux == OFFCORE && extra.select[0] == extra.select[1])
+		if (extra.aux == OFFCORE_REGISTERS && extra.select[0] == extra.select[1])
 			extra.aux = BIT(RAWPMC_AUX_OFFCORE0);
 	}
 	if (!extra.aux && design->open)
@@ -144,7 +138,7 @@ static struct extra find_extra(const struct encode_job *job, const struct select
 
 static enum attribute attribute_for(uint64_t aux)
 {
-	if (aux & OFFCORE)
+	if (aux & OFFCORE_REGISTERS)
 		return ATTR_OFFCORE;
 	return aux & BIT(RAWPMC_AUX_FRONTEND) ? ATTR_FRONTEND : ATTR_LDLAT;
 }
@@ -274,7 +268,8 @@ static uint32_t traits_of(const struct encode_job *job, const struct selection *
 {
 	const struct design *design = job->pmu->model[job->type]->design;
 	uint16_t code = (uint16_t)selection->select;
-	bool alone = design->alone && ((extra->aux & ~OFFCORE) || code == design->store_sample);
+	bool alone = design->alone &&
+		     ((extra->aux & ~OFFCORE_REGISTERS) || code == design->store_sample);
 
 	if (selection->listed && selection->listed->says_alone)
 		alone = selection->listed->alone;

@@ -6,7 +6,6 @@
 
 #define NR_COUNTERS	       18
 #define FIRST_SIBLING_COUNTERS 0x13333
-#define REPLAY_REGISTERS       (BIT(RAWPMC_AUX_PEBS_ENABLE) | BIT(RAWPMC_AUX_PEBS_MATRIX_VERT))
 
 /* clang-format off */
 static const struct model models[] = {
@@ -46,8 +45,7 @@ static void complete(struct rawpmc_pmu *pmu)
 	info->version = info->cpu_model;
 	info->flags |=
 		RAWPMC_PMU_FAST32 | (info->flags & RAWPMC_PMU_SMT ? RAWPMC_PMU_SHARED_CORE : 0);
-	info->aux[0] =
-		(LOW_BITS(RAWPMC_ESCRS) & ~(info->cpu_model > 2 ? PAIR(IQ) : 0)) | REPLAY_REGISTERS;
+	info->aux[0] = (ESCRS & ~(info->cpu_model > 2 ? PAIR(IQ) : 0)) | REPLAY_REGISTERS;
 	/* Linux's events/intel/p4.c calls counter 1's enable bit broken, though no erratum does. */
 	pmu->last_resort = BIT(1);
 	pmu->thread_counters = FIRST_SIBLING_COUNTERS;
@@ -91,7 +89,6 @@ static void list_netburst_registers(const struct rawpmc_pmu *pmu, unsigned int t
 	}
 }
 
-/* A cascaded counter is left for its partner to start. */
 /* Cascaded counters wait for their partners, so they come first. */
 static void start(struct writer *writer, const struct pass *pass, unsigned int type)
 {

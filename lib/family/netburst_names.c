@@ -6,11 +6,9 @@
 #include <stdio.h>
 #include <string.h>
 
-#define CCCR_IGNORED                                                                \
-	(CCCR_ENABLE | BIT(26) | BIT(27) | BIT(31)) /* enable, interrupts, overflow \
-						     */
-#define CCCR_VALID ((LOW_BITS(25) & ~LOW_BITS(CCCR_SELECT_SHIFT)) | CCCR_CASCADES)
-#define NR_TAGS	   4
+#define CCCR_IGNORED (CCCR_ENABLE | CCCR_INTERRUPTS | CCCR_OVERFLOWED)
+#define CCCR_VALID   ((LOW_BITS(25) & ~LOW_BITS(CCCR_SELECT_SHIFT)) | CCCR_CASCADES)
+#define NR_TAGS	     4
 
 /* What other tools call the same event or mask. */
 static const struct {
@@ -177,7 +175,7 @@ static int choose_raw(const struct encode_job *job, struct netburst_choice *choi
 		return code;
 	choice->cccr = request->value[ATTR_CONFIG] & ~CCCR_IGNORED;
 	choice->escr = request->value[ATTR_ESCR] & ~ESCR_MODES;
-	for_each_bit(escr, job->pmu->info.aux[0] & LOW_BITS(RAWPMC_ESCRS))
+	for_each_bit(escr, job->pmu->info.aux[0] & ESCRS)
 		if (escr_table[escr].select == select && (escr_table[escr].counters & counters))
 			choice->escrs |= BIT(escr);
 	if (!choice->escrs)

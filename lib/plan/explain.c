@@ -5,9 +5,6 @@
 #include <stdio.h>
 #include <string.h>
 
-#define ESCRS	       LOW_BITS(RAWPMC_ESCRS)
-#define REPLAY	       (BIT(RAWPMC_AUX_PEBS_ENABLE) | BIT(RAWPMC_AUX_PEBS_MATRIX_VERT))
-#define OFFCORE	       (BIT(RAWPMC_AUX_OFFCORE0) | BIT(RAWPMC_AUX_OFFCORE1))
 #define EXECUTION_TAGS (0xfULL << RESOURCE_EXECUTION_TAG(0))
 
 /* A kind has a plural if there are several to choose from, and otherwise the rest of a sentence. */
@@ -18,11 +15,11 @@ static const struct kind {
 } kinds[] = {
 	{ BIT(RESOURCE_FRONT_END_TAG), NULL,
 	  "share the one front-end tag, so they cannot be counted apart" },
-	{ REPLAY, NULL,
+	{ REPLAY_REGISTERS, NULL,
 	  "need different replay tagging, but there is only one MSR_PEBS_ENABLE and MSR_PEBS_MATRIX_VERT" },
 	{ BIT(RAWPMC_AUX_FRONTEND), NULL, "need different values in MSR_PEBS_FRONTEND (0x3f7)" },
 	{ BIT(RAWPMC_AUX_LOAD_LATENCY), NULL, "need different values in MSR_PEBS_LD_LAT (0x3f6)" },
-	{ OFFCORE, "offcore response values", NULL },
+	{ OFFCORE_REGISTERS, "offcore response values", NULL },
 	{ ESCRS, "ESCRs", NULL },
 	{ EXECUTION_TAGS, NULL, "need more execution tags than the four that there are" },
 };
@@ -228,7 +225,7 @@ int explain_conflict(const struct rawpmc_set *set, const uint32_t *group, size_t
 	tell(&s);
 	if (busy)
 		blame_busy(&s, idle);
-	else if (idle->counters != (set->pmu->info.counters[0] | set->pmu->info.counters[1]))
+	else if (idle->counters != pmu_counters(set->pmu))
 		error_append(err,
 			     "; with Hyper-Threading, a thread has half of the core's registers");
 	return code;

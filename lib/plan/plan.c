@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "family/family.h"
+#include "sized.h"
 
 #define PLAN_FLAGS (RAWPMC_PLAN_PASSES | RAWPMC_PLAN_WHOLE_CORE | RAWPMC_PLAN_COUNT_ONLY)
 
@@ -19,10 +20,8 @@ static struct limits idle_limits(const struct rawpmc_pmu *pmu, uint32_t flags)
 	bool half = has_half_a_core(pmu, flags);
 
 	return (struct limits){
-		.counters =
-			half ? pmu->thread_counters : pmu->info.counters[0] | pmu->info.counters[1],
-		.resources = (half ? pmu->thread_aux : pmu->info.aux[0] | pmu->info.aux[1]) |
-			     ~REGISTER_RESOURCES,
+		.counters = half ? pmu->thread_counters : pmu_counters(pmu),
+		.resources = (half ? pmu->thread_aux : pmu_aux(pmu)) | ~REGISTER_RESOURCES,
 		.last_resort = pmu->last_resort,
 	};
 }
@@ -38,10 +37,8 @@ static int check_events(const struct rawpmc_set *set, uint32_t flags, struct raw
 			continue;
 		code = fail_unsupported(
 			err, -1,
-			"%s needs registers that Hyper-Threading siblings cannot split: count on a CPU and take the whole core (--whole-core)",
-			set->events[i].name);
-		if (err)
-			err->events[err->nr_events++] = i;
+			"it needs registers that Hyper-Threading siblings cannot split: count on a CPU and take the whole core (--whole-core)");
+		error_blame(err, i, set->events[i].name);
 		return code;
 	}
 	return 0;

@@ -33,8 +33,7 @@ struct conflict {
 int find_conflict(const struct event *events, const uint32_t *group, size_t size,
 		  const struct limits *limits, struct conflict *conflict);
 
-/* Returns the error for a group that does not fit. idle is what the limits are with nothing busy.
- */
+/* Returns the error for a group that does not fit. idle is the limits with nothing busy. */
 int explain_conflict(const struct rawpmc_set *set, const uint32_t *group, size_t size,
 		     const struct limits *limits, const struct limits *idle,
 		     struct rawpmc_error *err);

@@ -3,6 +3,7 @@
 #include "plan.h"
 
 #include "family/family.h"
+#include "sized.h"
 
 struct writer {
 	struct register_list registers;
@@ -47,8 +48,7 @@ static void load(struct writer *writer, const struct rawpmc_pmu *pmu, const stru
 		write_register(writer, RAWPMC_REGISTER_AUX, s->aux, s->aux_value[type]);
 	}
 	for (const struct rawpmc_slot *s = pass->slots; s < end; s++) {
-		uint32_t width = s->counter < RAWPMC_FIXED(0) ? pmu->info.general_width
-							      : pmu->info.fixed_width;
+		uint32_t width = pmu_counter_width(pmu, s->counter);
 		uint64_t start = s->flags & RAWPMC_SLOT_SAMPLE ? 0 : -s->period;
 
 		write_register(writer, RAWPMC_REGISTER_COUNTER, s->counter,

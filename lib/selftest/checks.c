@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
-/* The checks of one counter. Silicon adds to a count at interrupts and faults, so each may retry.
- */
+/* The checks of one counter. Silicon adds to counts at interrupts and faults, so each retries. */
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
@@ -20,8 +19,7 @@
 #define PERIOD	     50000
 #define MOST_SKID    1000 /* events, most of them divisions */
 
-/* The first that a counter can carry serves. The Pentium 4's FLAME counters have no steady event.
- */
+/* The first that a counter can carry serves. A Pentium 4's FLAME block has no steady event. */
 static const struct yardstick yardsticks[] = {
 	{ "instructions", 2, false },
 	{ "retired_branch_type", 1, false },

@@ -8,6 +8,7 @@
 
 #include "backend/msr.h"
 #include "error.h"
+#include "sized.h"
 #include "system.h"
 #include "target.h"
 
@@ -116,8 +117,7 @@ static int test_cpu(struct selftest *test, int32_t cpu, struct rawpmc_error *err
 	if (code)
 		return code;
 	code = backend->survey(session, of_thread ? 0 : cpu, &held, err);
-	/* The module takes long to get the PMU, so this keeps it; msr's lock would bar the checks.
-	 */
+	/* Getting the PMU is slow, so the module keeps it; msr's lock would bar the checks. */
 	if (!of_thread)
 		backend->close(session);
 	if (!code)
@@ -130,21 +130,20 @@ static int test_cpu(struct selftest *test, int32_t cpu, struct rawpmc_error *err
 /* With no list, CPUs outside the caller's cpuset are passed over. */
 static int test_cpus(struct selftest *test, const struct targets *cpus, struct rawpmc_error *err)
 {
-	cpu_set_t before[MAX_CPUS / CPU_SETSIZE], only[MAX_CPUS / CPU_SETSIZE];
-	int code = 0;
+	struct affinity before;
+	int code = affinity_save(&before, err);
 
-	if (sched_getaffinity(0, sizeof(before), before))
-		return fail_system(err, "read the thread's CPUs");
+	if (code)
+		return code;
 	for (size_t i = 0; !code && i < cpus->count; i++) {
-		CPU_ZERO_S(sizeof(only), only);
-		CPU_SET_S(cpus->ids[i], sizeof(only), only);
-		if (!sched_setaffinity(0, sizeof(only), only))
+		int away = move_to_cpu(cpus->ids[i], test->options.cpus ? err : NULL);
+
+		if (!away)
 			code = test_cpu(test, cpus->ids[i], err);
 		else if (test->options.cpus)
-			code = fail(err, ENXIO, RAWPMC_NO_TARGET, "CPU %d is not ours to use",
-				    cpus->ids[i]);
+			code = away;
 	}
-	sched_setaffinity(0, sizeof(before), before);
+	affinity_restore(&before);
 	return code;
 }
 

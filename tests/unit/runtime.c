@@ -88,7 +88,7 @@ Test(runtime, a_status_follows_from_the_coverage)
 Test(runtime, every_refusal_has_words)
 {
 	const struct rawpmc_ioc_info info = { .min_period = 256 };
-	const struct request request = { .action = "act", .info = &info };
+	const struct module_request request = { .action = "act", .info = &info };
 	struct rawpmc_error err;
 
 	for (int reason = 1; reason <= RAWPMC_REFUSED_LOCKED_MEMORY + 1; reason++) {
