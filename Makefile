@@ -57,8 +57,9 @@ $(BUILD)/librawpmc.a: $(BUILD)/obj/librawpmc.o
 	$(call say,AR) $(AR) rcs $@ $<
 
 # nodelete: signal handlers and dispatcher threads may outlive a dlclose.
-$(BUILD)/$(SONAME): $(BUILD)/obj/librawpmc.o
-	$(call say,LD) $(LINK) -shared -Wl,-soname,$(SONAME),-z,defs,-z,now,-z,nodelete -o $@ $< $(LIB_LIBS)
+$(BUILD)/$(SONAME): $(BUILD)/obj/librawpmc.o lib/librawpmc.map
+	$(call say,LD) $(LINK) -shared -Wl,-soname,$(SONAME),-z,defs,-z,now,-z,nodelete \
+		-Wl,--version-script=lib/librawpmc.map,--no-undefined-version -o $@ $< $(LIB_LIBS)
 
 $(BUILD)/librawpmc.so: $(BUILD)/$(SONAME)
 	$(call say,LN) ln -sf $(SONAME) $@

@@ -2,8 +2,8 @@
 /*
  * librawpmc: raw control of x86 performance counters.
  *
- * Handles are opaque, and destructors accept NULL. Option and result structures begin with their
- * size, which the caller sets; a zero field, or a NULL pointer to options, means the default.
+ * librawpmc(3) has the conventions of its calls, and docs/compatibility.md what stays the same from
+ * release to release. Structures that begin with their size need that set by whoever owns them.
  */
 #ifndef RAWPMC_H
 #define RAWPMC_H

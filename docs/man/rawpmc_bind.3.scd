@@ -1,0 +1,67 @@
+rawpmc_bind(3)
+
+; SPDX-License-Identifier: MIT OR GPL-2.0-only
+
+# NAME
+
+rawpmc_bind, rawpmc_backend_name, rawpmc_get_bind_info, rawpmc_list_cpus, rawpmc_list_threads - attach a set to threads or CPUs
+
+# SYNOPSIS
+
+; text
+```
+#include <rawpmc/rawpmc.h>
+
+int rawpmc_bind(struct rawpmc_set *set,
+        const struct rawpmc_bind_options *options,
+        struct rawpmc_error *err);
+const char *rawpmc_backend_name(const struct rawpmc_set *set);
+int rawpmc_get_bind_info(struct rawpmc_set *set,
+        struct rawpmc_bind_info *info);
+int rawpmc_list_cpus(const char *list, int32_t *cpus, size_t n,
+        struct rawpmc_error *err);
+int rawpmc_list_threads(int32_t pid, int32_t *threads, size_t n,
+        struct rawpmc_error *err);
+```
+
+# DESCRIPTION
+
+*rawpmc_bind*() gives a set its counters and its target, and leaves it stopped
+for *rawpmc_start*(3). With no options the target is the calling thread. The set
+stays bound until it is freed.
+
+Unless a back end is named, the module is tried and then perf.
+*rawpmc_backend_name*() returns the one in use, or NULL, and
+*rawpmc_get_bind_info*() says why a better one, or RDPMC, is not.
+
+A set has one sum over all its targets. To count them apart, bind a set to each
+id from *rawpmc_list_cpus*() or *rawpmc_list_threads*(). These return how many
+ids there are, which may be more than the _n_ that they store.
+
+# ERRORS
+
+Those of *rawpmc_set_plan*(3) and *rawpmc_probe*(3), and:
+
+*-EALREADY*
+	The set is bound.
+
+*-EBUSY*
+	Others hold the PMU, or registers that the events need.
+
+*-EACCES*, *-EPERM*
+	The target, the kernel's mode or a flag needs privilege.
+
+*-ESRCH*, *-ENXIO*
+	There is no such thread or process, or no such CPU online.
+
+*-EOPNOTSUPP*
+	The back end cannot do what is asked, or the set was made for a named CPU.
+
+*-EUSERS*
+	This user has as many sets bound as the module allows.
+
+*rawpmc_get_bind_info*() gives *-EBADF* and *-ECHILD* as *rawpmc_read*(3) does.
+
+# SEE ALSO
+
+*librawpmc*(3), *rawpmc_count*(3), *rawpmc_sampler_new*(3)
