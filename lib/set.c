@@ -167,6 +167,8 @@ int rawpmc_set_from_pass(const struct rawpmc_set *set, size_t pass, struct rawpm
 	const struct pass *from;
 	int code;
 
+	if (subset)
+		*subset = NULL;
 	if (!set || pass >= set->nr_passes)
 		return fail_input(err, -1, "the set has no pass %zu: plan it first", pass);
 	from = &set->passes[pass];

@@ -196,6 +196,8 @@ int rawpmc_set_add_raw(struct rawpmc_set *set, const struct rawpmc_raw_event *ev
 
 	if (code)
 		return code;
+	if (!event)
+		return fail_input(err, -1, "the raw event is NULL");
 	request_init(&request, -1);
 	request_imply(&request, ATTR_CONFIG, raw.control);
 	request.raw_modes = true;

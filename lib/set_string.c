@@ -98,6 +98,8 @@ int rawpmc_set_to_string(const struct rawpmc_set *set, char **text, struct rawpm
 	if (!set || !text)
 		return fail_input(err, -1, "rawpmc_set_to_string was passed NULL");
 	*text = NULL;
+	if (!set->nr_events)
+		return fail_input(err, -1, "there are no events to write out");
 	out = open_memstream(text, &size);
 	if (!out)
 		return fail_memory(err);

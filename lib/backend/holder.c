@@ -30,6 +30,8 @@ void append_holder(struct rawpmc_error *err, int32_t holder)
 		error_append(err, "the NMI watchdog (rawpmc's --pause-watchdog frees it)");
 	else if (holder == RAWPMC_HOLDER_HIDDEN)
 		error_append(err, "a process in another PID namespace");
+	else if (holder < 0)
+		error_append(err, "something that only a newer library can name");
 	else if (holder == getpid())
 		error_append(err, "another set of this process");
 	else

@@ -196,6 +196,12 @@ static int explain_cause(int code, const struct rawpmc_refusal *refusal,
 	if (refusal->reason < ARRAY_SIZE(plain) && plain[refusal->reason].text)
 		return fail(err, code, plain[refusal->reason].reason, "%s",
 			    plain[refusal->reason].text);
+	if (code == E2BIG || code == ENOTTY)
+		return fail(
+			err, code, RAWPMC_UNSUPPORTED,
+			"the loaded rawpmc module is too old to %s as asked: install that of release " RAWPMC_VERSION
+			", and reload it",
+			request->action);
 	if (refusal->reason)
 		return fail(
 			err, code, RAWPMC_UNSUPPORTED,

@@ -38,13 +38,18 @@ struct change {
 	uint32_t address, reserved;
 };
 
-/* Kept in a locked file from before the first write until all is undone. */
+/*
+ * Kept in a locked file from before the first write until all is undone. Programs of any release
+ * and word size read one another's, so the layout cannot change.
+ */
 struct journal {
 	int32_t pid;
 	uint32_t nr_changes;
 	uint64_t counters;
 	struct change changes[4 * RAWPMC_MAX_SLOTS];
 };
+
+_Static_assert(sizeof(struct journal) == 4112, "the journal's layout is frozen");
 
 /* msr_journal.c. Takes the CPU, undoes what a killed run left there, and returns the lock. */
 int journal_lock(const struct msr_cpu *cpu, struct rawpmc_error *err);

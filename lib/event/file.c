@@ -2,7 +2,8 @@
 /* Finds a CPU's event lists, and looks events up in them. */
 #include "file.h"
 
-#include <glob.h>
+#include <dirent.h>
+#include <fnmatch.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -35,24 +36,33 @@ static int load_file(struct event_file **files, const char *path, unsigned int t
 	return code;
 }
 
+static int is_topic(const struct dirent *entry)
+{
+	const char *name = entry->d_name;
+
+	return !fnmatch("*.json", name, FNM_PERIOD) && !strstr(name, "uncore") &&
+	       !strstr(name, "metric");
+}
+
 /* Linux's copy has a folder for each CPU, with a list for each topic. */
 static int load_topics(struct event_file **files, const char *folder, struct rawpmc_error *err)
 {
-	char pattern[2 * PATH_MAX];
-	glob_t found;
-	int code = 0;
+	struct dirent **topics = NULL;
+	int count = scandir(folder, &topics, is_topic, alphasort), code = 0;
 
-	snprintf(pattern, sizeof(pattern), "%s/*.json", folder);
-	if (glob(pattern, 0, NULL, &found))
-		return fail(err, ENOENT, RAWPMC_BAD_INPUT, "%s: the folder has no event lists",
+	if (count < 0)
+		return fail(err, errno, RAWPMC_BAD_INPUT, "%s: %m", folder);
+	if (!count)
+		code = fail(err, ENOENT, RAWPMC_BAD_INPUT, "%s: the folder has no event lists",
 			    folder);
-	for (size_t i = 0; !code && i < found.gl_pathc; i++) {
-		const char *name = last_part(found.gl_pathv[i]);
+	for (int i = 0; i < count; i++) {
+		char path[2 * PATH_MAX];
 
-		if (!strstr(name, "uncore") && !strstr(name, "metric"))
-			code = load_file(files, found.gl_pathv[i], 0, err);
+		snprintf(path, sizeof(path), "%s/%s", folder, topics[i]->d_name);
+		code = code ?: load_file(files, path, 0, err);
+		free(topics[i]);
 	}
-	globfree(&found);
+	free(topics);
 	return code;
 }
 

@@ -102,6 +102,20 @@ Test(events_files, a_mapfile_chooses_by_stepping_and_core_type)
 	}
 }
 
+Test(events_files, linuxs_topics_load_from_a_folder_of_any_name)
+{
+	char folder[512];
+
+	run_ok("mkdir -p 'v[1]/skylake' && cd 'v[1]' && echo GenuineIntel-6-5E,v1,skylake,core >mapfile.csv");
+	write_file("v[1]/skylake/uncore-cache.json", "not read");
+	write_file("v[1]/skylake/cache.json", "[{\"EventName\": \"X\", \"EventCode\": \"0xc1\"}]");
+	snprintf(folder, sizeof(folder), "%s",
+		 write_file("v[1]/skylake/other.json",
+			    "[{\"EventName\": \"Y\", \"EventCode\": \"0xc2\"}]"));
+	*strstr(folder, "/skylake/other") = '\0';
+	rawpmc_set_free(set_with_file("skylake", folder, "X,Y"));
+}
+
 Test(events_files, an_error_names_file_line_and_cause)
 {
 	static const char *const cases[][3] = {

@@ -108,6 +108,30 @@ Test(runtime, every_refusal_has_words)
 	assert_contains(err.message, "speaks protocol 2 and this library 1");
 }
 
+Test(runtime, a_newer_modules_holder_is_no_process)
+{
+	struct rawpmc_error err = { 0 };
+
+	append_holder(&err, RAWPMC_HOLDER_DEAD - 1);
+	assert_contains(err.message, "only a newer library");
+}
+
+Test(runtime, a_failure_leaves_nothing_to_free_or_count)
+{
+	struct rawpmc_set *set = planning_set(), *other = set;
+	char *text;
+
+	cr_assert_eq(rawpmc_set_add_raw(set, NULL, NULL, NULL), -EINVAL);
+	cr_assert_eq(rawpmc_set_nr_events(set), 1);
+	cr_assert_eq(rawpmc_set_from_pass(set, 0, &other, NULL), -EINVAL);
+	cr_assert_null(other);
+	cr_assert_eq(rawpmc_set_new(rawpmc_set_get_pmu(set), &other, NULL), 0);
+	cr_assert_eq(rawpmc_set_to_string(other, &text, NULL), -EINVAL);
+	cr_assert_null(text);
+	rawpmc_set_free(other);
+	rawpmc_set_free(set);
+}
+
 Test(runtime, a_set_that_is_not_bound_gives_errors)
 {
 	struct rawpmc_set *sets[] = { NULL, planning_set() };
