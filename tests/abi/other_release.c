@@ -78,26 +78,26 @@ static void answer_as_newer_module(unsigned long number, void *answer)
 		totals->gaps |= NEW_FLAG;
 }
 
-int ioctl(int fd, unsigned long number, ...)
+int ioctl(int fd, unsigned long request, ...)
 {
 	va_list arguments;
 	void *argument;
 	int result;
 
-	va_start(arguments, number);
+	va_start(arguments, request);
 	argument = va_arg(arguments, void *);
 	va_end(arguments);
-	if (_IOC_TYPE(number) != RAWPMC_IOC_MAGIC || !argument)
-		return call(fd, number, argument);
+	if (_IOC_TYPE(request) != RAWPMC_IOC_MAGIC || !argument)
+		return call(fd, request, argument);
 	if (playing("library-with-new-fields"))
-		return call_with_more(fd, number, argument, 0);
-	if (number == RAWPMC_IOC_BIND && playing("library-using-new-field"))
-		return call_with_more(fd, number, argument, 1);
-	if (number == RAWPMC_IOC_BIND && playing("library-using-new-ioctl"))
+		return call_with_more(fd, request, argument, 0);
+	if (request == RAWPMC_IOC_BIND && playing("library-using-new-field"))
+		return call_with_more(fd, request, argument, 1);
+	if (request == RAWPMC_IOC_BIND && playing("library-using-new-ioctl"))
 		return call(fd, NEW_IOCTL, argument);
-	if (number == RAWPMC_IOC_BIND && playing("library-using-new-flag"))
+	if (request == RAWPMC_IOC_BIND && playing("library-using-new-flag"))
 		((struct rawpmc_ioc_bind *)argument)->flags |= NEW_FLAG;
-	result = call(fd, number, argument);
-	answer_as_newer_module(number, argument);
+	result = call(fd, request, argument);
+	answer_as_newer_module(request, argument);
 	return result;
 }
