@@ -6,7 +6,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
-#include <time.h>
 
 _Noreturn void fail_at(const char *file, int line, const char *condition)
 {
@@ -75,14 +74,6 @@ void move_to_cpu(int cpu)
 	if (cpu != ANY_CPU)
 		CPU_SET(cpu, &allowed);
 	require(!sched_setaffinity(0, sizeof(allowed), &allowed));
-}
-
-double seconds_now(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
 }
 
 static int open_msrs(int cpu)

@@ -47,7 +47,6 @@ void set_rdpmc_mode(const char *mode);
 void set_online(int cpu, bool online);
 int count_cpus(void);
 void move_to_cpu(int cpu);
-double seconds_now(void);
 
 /* An MSR by the msr driver. The two addresses are those of a slot's counter. */
 uint64_t read_msr(int cpu, uint32_t msr);

@@ -7,10 +7,12 @@
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
+#include <time.h>
 
 #include "stress.h"
 
@@ -38,6 +40,22 @@ static struct shared {
 	pid_t actors[ACTORS];
 	unsigned long succeeded[16];
 } * shared;
+
+/* The lab runs the checking kernel's clock slowly. Times here are the host's. */
+static unsigned int clock_divisor(void)
+{
+	const char *option = strstr(getenv("LAB_OPTIONS") ?: "", "slow-clock=");
+
+	return option ? strtoul(strchr(option, '=') + 1, NULL, 10) : 1;
+}
+
+static double seconds_now(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return ((double)now.tv_sec + (double)now.tv_nsec / 1e9) * clock_divisor();
+}
 
 /* An actor is no Criterion test, so its status carries the verdict. */
 static void actor_fails(const char *why)
@@ -310,7 +328,7 @@ static void upset(void)
 		revoke_all();
 	if (!try_unload())
 		reload();
-	usleep(random_below(200000));
+	usleep(random_below(200000) / clock_divisor());
 }
 
 static void run_epoch(double end)

@@ -214,6 +214,11 @@ static void power_on(void *unused)
 	}
 }
 
+int lab_clock_divisor(void)
+{
+	return machine.slow_clock ?: 1;
+}
+
 static void lab_init(void)
 {
 	machine_configure(getenv("LAB_MODEL") ?: "none");

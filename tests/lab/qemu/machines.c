@@ -42,6 +42,7 @@ static const struct option {
 	{ "no-full-width", &machine.full_width, 0, 0, 0, &intel_family },
 	{ "signature", &machine.signature, 1, 1, 1, NULL },
 	{ "drop-second-write", &machine.drop_second_write, 1, 1, 1, &netburst_family },
+	{ "slow-clock", &machine.slow_clock, 1, 1, 100, NULL },
 	{ "early-wrap", &machine.early_wrap, 0, 0, MAX_COUNTERS - 1, NULL },
 	{ "dead", &machine.dead, 0, 0, MAX_COUNTERS - 1, NULL },
 	{ "firmware", &machine.firmware, 0, 0, MAX_COUNTERS - 1, NULL },

@@ -25,6 +25,7 @@ void lab_rdpmc(CPUX86State *env, uintptr_t return_address);
 void lab_amend_cpuid(CPUX86State *env, uint32_t leaf, uint32_t subleaf);
 void lab_pmi_entry_written(X86CPU *cpu);
 bool lab_job_started(void);
+int lab_clock_divisor(void);
 
 // Added to QEMU's local APIC.
 void lab_apic_deliver_pmi(DeviceState *apic);

@@ -108,7 +108,7 @@ struct machine {
 	const struct family *family;
 	enum core_design design;
 	int version, general, fixed, width, threads, full_width;
-	int signature, drop_second_write;
+	int signature, drop_second_write, slow_clock;
 	int early_wrap, dead, firmware, late_pmi, no_pmi, no_pmu, unflagged, lost_write;
 };
 
