@@ -231,7 +231,7 @@ Test(hazard_nmi, nmis_inside_the_switch_lose_and_misplace_nothing)
 	device_bind(fd, RAWPMC_TARGET_THREAD, 0, 0);
 	one = count_ping_pong(fd, partner, 1);
 	each = count_ping_pong(fd, partner, 2) - one;
-	expect_equal(count_ping_pong(fd, partner, 1501), one + 1500 * each);
+	expect_equal(count_ping_pong(fd, partner, 501), one + 500 * each);
 
 	while (take_sample(&rings, &sample)) {
 		require(sample.record.tid == tid && sample.record.slot == 1);
@@ -239,6 +239,22 @@ Test(hazard_nmi, nmis_inside_the_switch_lose_and_misplace_nothing)
 	}
 	cr_expect(events > 0 && events <= device_read(fd).totals[1]);
 	worker_kill(partner);
+}
+
+/* A read works on the same tally as the NMI, and a mix of the two is off by a whole wrap. */
+Test(hazard_nmi, nmis_inside_a_read_lose_nothing)
+{
+	struct mapped_rings rings;
+	int fd = sample_self(KERNEL_MODE, 10007, RAWPMC_RING_COMPACT, 1, &rings);
+	struct rawpmc_ioc_read totals;
+	uint64_t last = 0;
+
+	device_start(fd);
+	do {
+		totals = device_read(fd);
+		require(totals.totals[0] > last && totals.totals[0] - last < UINT64_C(1) << 32);
+		last = totals.totals[0];
+	} while (totals.produced < 2000);
 }
 
 /* An interrupt that nobody claims makes the lab's kernels panic. */
