@@ -9,10 +9,10 @@ TEST_LIBS := -lcriterion $(LIB_LIBS) $(TOOL_LIBS)
 SUPPORT_SOURCES := $(call sources,tests/support)
 UNIT_SOURCES := $(call sources,tests/unit kmod/family) $(SUPPORT_SOURCES) $(LIB_SOURCES) \
 	$(filter-out tools/main.c,$(TOOL_SOURCES))
+USER_SUPPORT := $(call objects,$(SUPPORT_SOURCES) $(call sources,tests/docs)) $(BUILD)/librawpmc.a
 EXAMPLES := $(patsubst docs/%.c,$(BUILD)/%,$(wildcard docs/examples/*.c))
 WORKLOADS := $(addprefix $(BUILD)/,$(basename $(wildcard tests/programs/*.[cS])))
-SUITES := $(if $(wildcard tests/unit/*.c),unit unit-sanitized) \
-	$(if $(wildcard tests/cli/*.c),cli) $(if $(wildcard tests/guest/*.c),guest)
+SUITES := unit unit-sanitized cli guest
 
 .PHONY: test-programs examples
 test-programs: all examples $(WORKLOADS) $(addprefix $(BUILD)/tests/,$(SUITES))
@@ -25,9 +25,8 @@ $(BUILD)/sanitized/%.o: %.c
 	$(call say,CC) $(COMPILE) $(TEST_CPPFLAGS) $(SANITIZE) -c -o $@ $<
 
 $(BUILD)/tests/unit: $(call objects,$(UNIT_SOURCES))
-$(BUILD)/tests/cli: $(call objects,$(call sources,tests/cli) $(SUPPORT_SOURCES)) $(BUILD)/librawpmc.a
-$(BUILD)/tests/guest: $(call objects,$(call sources,tests/guest) $(SUPPORT_SOURCES)) \
-	$(BUILD)/librawpmc.a
+$(BUILD)/tests/cli: $(call objects,$(call sources,tests/cli)) $(USER_SUPPORT)
+$(BUILD)/tests/guest: $(call objects,$(call sources,tests/guest)) $(USER_SUPPORT)
 
 $(addprefix $(BUILD)/tests/,unit cli guest):
 	@mkdir -p $(@D)

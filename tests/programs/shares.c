@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
 /*
- * shares ROUNDS [THREADS]: each thread calls work(), where three functions run 1, 3 and 6 tenths
+ * shares [ROUNDS [THREADS]]: each thread calls work(), where three functions run 1, 3 and 6 tenths
  * of a million instructions a round. With 0 rounds it goes on until it is killed.
  */
 #include <pthread.h>
@@ -8,6 +8,7 @@
 
 #define TURNS_PER_TENTH 50000
 #define MAX_THREADS	64
+#define USUAL_ROUNDS	20
 
 /* Asking for the frame's address makes even a leaf function have one. */
 #define SHARE(name, tenths)                                    \
@@ -45,9 +46,9 @@ int main(int argc, char **argv)
 	unsigned long count = argc > 2 ? strtoul(argv[2], NULL, 10) : 1;
 	pthread_t threads[MAX_THREADS];
 
-	if (argc < 2 || count > MAX_THREADS)
+	if (count > MAX_THREADS)
 		return 2;
-	rounds = strtoul(argv[1], NULL, 10);
+	rounds = argc > 1 ? strtoul(argv[1], NULL, 10) : USUAL_ROUNDS;
 	for (unsigned long i = 1; i < count; i++) {
 		if (pthread_create(&threads[i], NULL, work, NULL))
 			return 1;
