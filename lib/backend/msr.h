@@ -35,7 +35,8 @@ uint64_t msr_enabled_counters(const struct msr_cpu *cpu);
 /* What we do to the bits of one register. */
 struct change {
 	uint64_t found, wanted, mask;
-	uint32_t address, reserved;
+	uint32_t address;
+	uint32_t feeder; /* of a control: the auxiliary register that shapes its event, or 0 */
 };
 
 /*

@@ -102,6 +102,18 @@ static bool put_back(const struct msr_cpu *cpu, const struct msr *msr, const str
 	return msr_write(cpu, msr->address, (now & ~mask) | (change->found & mask)) != -EPERM;
 }
 
+/* Whoever takes a counter over may want the same control, and change only what feeds it. */
+static bool has_new_feed(const struct msr_cpu *cpu, const struct journal *journal, uint32_t feeder)
+{
+	uint64_t now;
+
+	for (uint32_t i = 0; i < journal->nr_changes; i++)
+		if (journal->changes[i].address == feeder)
+			return !msr_read(cpu, feeder, &now) && now &&
+			       now != journal->changes[i].wanted;
+	return false;
+}
+
 /* One by one, as someone else may have taken some of the fixed counters and not others. */
 static bool undo_control(const struct msr_cpu *cpu, const struct msr *msr,
 			 const struct change *change, uint64_t counters)
@@ -140,7 +152,8 @@ void journal_undo(const struct msr_cpu *cpu, int lock, struct journal *journal)
 	for (uint32_t i = journal->nr_changes; i--;) {
 		const struct msr *msr = msr_at(cpu, journal->changes[i].address);
 
-		if (msr && msr_is_control(msr))
+		if (msr && msr_is_control(msr) &&
+		    !has_new_feed(cpu, journal, journal->changes[i].feeder))
 			allowed &= undo_control(cpu, msr, &journal->changes[i], journal->counters);
 	}
 	/* Writes have been forbidden meanwhile: a later run can finish the job. */

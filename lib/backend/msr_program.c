@@ -65,6 +65,18 @@ static int refuse_taken(const struct msr_cpu *cpu, const struct msr *msr, struct
 		    name, cpu->id);
 }
 
+static uint32_t feeder_of(const struct msr_cpu *cpu, const struct pass *pass, const struct msr *msr)
+{
+	for (unsigned int i = 0; msr->role == RAWPMC_REGISTER_CONTROL && i < pass->nr_slots; i++) {
+		const struct msr *aux =
+			find_register(&cpu->registers, RAWPMC_REGISTER_AUX, pass->slots[i].aux);
+
+		if (aux && pass->slots[i].counter == msr->number)
+			return aux->address;
+	}
+	return 0;
+}
+
 static int list_changes(const struct msr_cpu *cpu, const struct rawpmc_set *set,
 			struct journal *journal, struct rawpmc_error *err)
 {
@@ -87,6 +99,7 @@ static int list_changes(const struct msr_cpu *cpu, const struct rawpmc_set *set,
 		if (msr->role != RAWPMC_REGISTER_GLOBAL && (taken & BIT(msr->number)))
 			return refuse_taken(cpu, msr, err);
 		change->mask = msr_bits_of(cpu, msr, journal->counters);
+		change->feeder = feeder_of(cpu, set->passes, msr);
 		if (msr_read(cpu, change->address, &change->found))
 			return fail(err, ENODEV, RAWPMC_NO_PMU,
 				    "CPU %d lacks the register %#x, which its PMU should have",
