@@ -161,19 +161,23 @@ uint32_t reconcile_children(unsigned long flags, unsigned int count, void (*when
 	return totals.missed_children;
 }
 
-static void race_once(unsigned int round)
+static int spin_a_while(void *round)
 {
-	pid_t child = fork();
+	spin(1 + (uintptr_t)round * 7919 % 1000000);
+	return 0;
+}
+
+static void race_once(uintptr_t round)
+{
+	static _Alignas(16) char stack[4 * PAGE];
+	/* It shares our memory, which the checking kernel would be slow to copy. */
+	pid_t child = clone(spin_a_while, stack + sizeof(stack), CLONE_VM | SIGCHLD, (void *)round);
 	struct rawpmc_refusal refusal;
 	struct mapped_rings rings;
 	struct rawpmc_slot slot;
 	int fd, err;
 
 	require(child >= 0);
-	if (!child) {
-		spin(1 + round * 7919 % 1000000);
-		_exit(0);
-	}
 	fd = device_open();
 	slot = sampling_slot(fd, 0, USER_MODE | KERNEL_MODE, 20011);
 	device_configure(fd, &slot, 1);

@@ -7,6 +7,7 @@
 #include "stress.h"
 
 TestSuite(stress_threads, .init = enter_lab);
+TestSuite(stress_races, .init = enter_lab);
 TestSuite(stress_load, .init = enter_lab);
 TestSuite(stress_faults, .init = enter_lab);
 
@@ -15,7 +16,7 @@ Test(stress_threads, ten_thousand_threads_reconcile)
 	expect_equal(reconcile_children(THREAD_FLAGS, 10000, NULL), 0);
 }
 
-Test(stress_threads, thousands_of_races_with_exit)
+Test(stress_races, thousands_of_races_with_exit)
 {
 	for (unsigned long round = 0; round < setting("STRESS_RACES", 2000); round += 100) {
 		race_with_exit(100);
