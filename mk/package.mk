@@ -16,6 +16,7 @@ deb:
 	@rm -r $(DEB_TREE)
 	@ls $(BUILD)/deb/*.deb
 
+check check-full: check-prefix
 check-full: check-install
 
 check-prefix:
