@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <sys/klog.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
+#include <time.h>
 
 #include "hazard_support.h"
 
@@ -90,6 +92,12 @@ Test(hazard_overflow, every_cpu_keeps_sampling)
 	expect_equal(device_read(fd).produced, 5 * count_cpus());
 }
 
+static void nap_for_ever(uint64_t nanoseconds)
+{
+	for (;;)
+		syscall(SYS_nanosleep, &(struct timespec){ .tv_nsec = (long)nanoseconds }, NULL);
+}
+
 /* With --perfmon 3, no counter is armed for as few events as each of these time slices has. */
 Test(hazard_overflow, a_thread_that_runs_in_short_slices_is_sampled)
 {
@@ -101,13 +109,12 @@ Test(hazard_overflow, a_thread_that_runs_in_short_slices_is_sampled)
 	device_configure(fd, &slot, 1);
 	device_map_rings(fd, 0, 1, 0);
 	device_bind(fd, RAWPMC_TARGET_THREAD, worker.pid, 0);
-	move_to_cpu(0);
+	worker_send(worker, nap_for_ever, 1000000);
 	device_start(fd);
-	for (int round = 0; round < 100; round++)
-		worker_call(worker, advance, 0);
+	while (total_of(fd) < 8 * slot.period)
+		usleep(20000);
 	device_stop(fd);
 	totals = device_read(fd);
-	cr_expect_gt(totals.totals[0], 4 * slot.period);
 	expect_equal(totals.produced + totals.throttled, totals.totals[0] / slot.period);
 	worker_kill(worker);
 }
@@ -241,20 +248,33 @@ Test(hazard_nmi, nmis_inside_the_switch_lose_and_misplace_nothing)
 	worker_kill(partner);
 }
 
-/* A read works on the same tally as the NMI, and a mix of the two is off by a whole wrap. */
-Test(hazard_nmi, nmis_inside_a_read_lose_nothing)
+static uint64_t count_start_and_stop(int fd, uint64_t overflow_after)
 {
-	struct mapped_rings rings;
-	int fd = sample_self(KERNEL_MODE, 10007, RAWPMC_RING_COMPACT, 1, &rings);
-	struct rawpmc_ioc_read totals;
-	uint64_t last = 0;
+	struct rawpmc_slot slot = instructions_slot(fd, 0, KERNEL_MODE);
 
+	slot.period = overflow_after;
+	device_configure(fd, &slot, 1);
 	device_start(fd);
-	do {
-		totals = device_read(fd);
-		require(totals.totals[0] > last && totals.totals[0] - last < UINT64_C(1) << 32);
-		last = totals.totals[0];
-	} while (totals.produced < 2000);
+	device_stop(fd);
+	return total_of(fd);
+}
+
+/* The overflow moves through the code that unloads, where an unclaimed NMI would be a panic. */
+Test(hazard_nmi, nmis_inside_a_stop_are_claimed_and_lose_nothing)
+{
+	int fd = count_self();
+	uint64_t length = UINT64_MAX;
+
+	move_to_cpu(0);
+	/* A timer tick makes a run longer. */
+	for (int i = 0; i < 5; i++) {
+		uint64_t run = count_start_and_stop(fd, 0);
+
+		length = run < length ? run : length;
+	}
+	require(length > 50);
+	for (uint64_t period = length > 200 ? length - 200 : 1; period <= length; period++)
+		expect_within(count_start_and_stop(fd, period), length / 2, UINT64_C(1) << 32);
 }
 
 /* An interrupt that nobody claims makes the lab's kernels panic. */
@@ -290,7 +310,8 @@ Test(hazard_late, a_sample_within_the_switch_wakes_a_reader_on_that_cpu)
 {
 	struct worker target = worker_start(ROOT, 0);
 	int fd = device_open();
-	struct rawpmc_slot slot = sampling_slot(fd, 0, USER_MODE, 1000000);
+	/* A period this long is never throttled. */
+	struct rawpmc_slot slot = sampling_slot(fd, 0, USER_MODE, UINT64_C(1) << 32);
 	struct pollfd readable = { .fd = fd, .events = POLLIN };
 	struct mapped_rings rings;
 	union sample sample;
