@@ -26,3 +26,9 @@ fuzz-%: $(BUILD)/fuzz/%
 	@mkdir -p $<.corpus
 	$< -max_total_time=$(FUZZ_SECONDS) -max_len=4200 -timeout=60 -verbosity=0 -print_final_stats=1 \
 		-dict=tests/fuzz/words -artifact_prefix=$<- $<.corpus tests/fuzz/seeds/$*
+
+# What the fuzz target for recordings needs besides the library.
+$(BUILD)/fuzz/perf_data: PROJECT_CPPFLAGS += -Itools
+$(BUILD)/fuzz/perf_data: LIB_LIBS += $(TOOL_LIBS)
+$(BUILD)/fuzz/perf_data: $(patsubst %.c,$(BUILD)/fuzz/obj/%.o,$(call sources,tools/profile) \
+	$(addprefix tools/,alloc.c table.c text.c to_json.c tool.c))

@@ -16,6 +16,6 @@ check-guards:
 guest-programs: $(BUILD)/tests/stress
 
 $(BUILD)/tests/stress: $(call objects,$(wildcard tests/stress/*.c) \
-		$(addprefix tests/guest/,device.c hazard_support.c hazard_workers.c))
+		$(addprefix tests/guest/,device.c hazard_support.c hazard_workers.c only_in_lab.c))
 	@mkdir -p $(@D)
 	$(call say,LD) $(LINK) -o $@ $^ -lcriterion

@@ -52,3 +52,15 @@ $(BUILD)/tests/programs/%: tests/programs/%.c $(BUILD)/librawpmc.so
 $(BUILD)/tests/programs/%: tests/programs/%.S
 	@mkdir -p $(@D)
 	$(call say,AS) $(LINK) -nostdlib -static -o $@ $<
+
+# The public headers, as users' other compilers and options meet them.
+DIALECT_c0 := $(CC) -std=c11 -O0
+DIALECT_intel3 := $(CC) -std=c99 -O3 -masm=intel
+DIALECT_cxx2 := $(CXX) -x c++ -std=c++11 -O2
+
+test-programs: $(addprefix $(BUILD)/tests/region-,c0 intel3 cxx2)
+
+$(BUILD)/tests/region-%: tests/dialects/region.c $(BUILD)/librawpmc.so
+	@mkdir -p $(@D)
+	$(call say,CC) $(DIALECT_$*) -pedantic -Wall -Wextra -Werror -Iinclude -o $@ $< -L$(BUILD) \
+		-Wl,-rpath,'$$ORIGIN/..' -lrawpmc

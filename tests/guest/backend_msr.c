@@ -7,9 +7,8 @@
 #include "lab/calls.h"
 #include "lib_support.h"
 
-#define PROGRAM_INSTRUCTIONS 10000000 /* of tests/programs/loop.S */
-#define STAT_MSR	     "rawpmc stat --backend msr -e instructions,branches,cycles "
-#define ALLOW_WRITES	     "/sys/module/msr/parameters/allow_writes"
+#define STAT_MSR     "rawpmc stat --backend msr -e instructions,branches,cycles "
+#define ALLOW_WRITES "/sys/module/msr/parameters/allow_writes"
 
 /* Without the overflow status, which we do not clear, and the count of a firmware's counter. */
 static const char *registers(void)
@@ -40,8 +39,6 @@ static void stop_by_hand(void)
 	run_ok("sed -n 's/^wrmsr -p [^ ]* \\([^ ]*\\) .*/\\1/p' script | grep -v 38f | "
 	       "xargs -I @ wrmsr -p 0 @ 0");
 }
-
-TestSuite(backend_msr, .init = need_lab);
 
 Test(backend_msr, restores_the_registers_however_the_program_ends)
 {
@@ -130,8 +127,6 @@ Test(backend_msr, names_a_denied_write)
 	cr_assert_str_eq(after, before);
 }
 
-TestSuite(backend_msr_wraps, .init = need_lab);
-
 /* Nobody reads meanwhile, so only the polling sees them. */
 Test(backend_msr_wraps, misses_none)
 {
@@ -152,7 +147,7 @@ Test(backend_msr_wraps, misses_none)
 }
 
 /* Lockdown lasts until the guest ends. */
-TestSuite(backend_lockdown, .init = need_lab);
+TestSuite(backend_lockdown);
 
 Test(backend_lockdown, is_named)
 {
@@ -162,7 +157,7 @@ Test(backend_lockdown, is_named)
 }
 
 /* With --fault early-wrap=2, which is met after other registers have been written. */
-TestSuite(backend_rollback, .init = need_lab);
+TestSuite(backend_rollback);
 
 Test(backend_rollback, undoes_the_writes_before_a_failure)
 {
@@ -174,8 +169,6 @@ Test(backend_rollback, undoes_the_writes_before_a_failure)
 		       125, "IA32_PMC2 of CPU 0 does not keep");
 	cr_assert_str_eq(registers(), before);
 }
-
-TestSuite(backend_by_hand, .init = need_lab);
 
 /* The end of taskset runs on that CPU too. */
 Test(backend_by_hand, a_script_counts_a_known_loop)

@@ -4,9 +4,8 @@
 #include "lab/calls.h"
 #include "lib_support.h"
 
-#define PROGRAM_INSTRUCTIONS 10000000 /* of tests/programs/loop.S */
-#define STAT_LOOP	     "rawpmc stat --json -o /dev/stdout -e instructions "
-#define PARANOID	     "/proc/sys/kernel/perf_event_paranoid"
+#define STAT_LOOP "rawpmc stat --json -o /dev/stdout -e instructions "
+#define PARANOID  "/proc/sys/kernel/perf_event_paranoid"
 
 static struct rawpmc_set *through_perf(struct rawpmc_set *set, struct rawpmc_bind_options options)
 {
@@ -57,16 +56,18 @@ Test(backend_choice, serves_a_user_as_far_as_paranoia_allows)
 	struct outcome outcome;
 
 	run_ok("echo 3 >" PARANOID);
-	assert_refusal(run_shell(UNPRIVILEGED STAT_LOOP "-- ./loop"), 125, "perf_event_paranoid=2");
+	assert_refusal(run_shell(AS_NOBODY "./" STAT_LOOP "-- ./loop"), 125,
+		       "perf_event_paranoid=2");
 	run_ok("echo 2 >" PARANOID);
-	outcome = run_ok(UNPRIVILEGED
+	outcome = run_ok(AS_NOBODY
+			 "./"
 			 "rawpmc stat --json -e instructions -o counts -- ./loop; cat counts");
 	assert_equal(first_count(outcome.out, "perf", "exact"), PROGRAM_INSTRUCTIONS);
-	assert_refusal(run_shell(UNPRIVILEGED "rawpmc stat -e instructions:k -- ./loop"), 125,
+	assert_refusal(run_shell(AS_NOBODY "./rawpmc stat -e instructions:k -- ./loop"), 125,
 		       "perf_event_paranoid=1");
-	assert_refusal(run_shell(UNPRIVILEGED "rawpmc stat -a -e instructions -- ./loop"), 125,
+	assert_refusal(run_shell(AS_NOBODY "./rawpmc stat -a -e instructions -- ./loop"), 125,
 		       "perf_event_paranoid=0");
-	outcome = run_ok(UNPRIVILEGED "rawpmc info");
+	outcome = run_ok(AS_NOBODY "./rawpmc info");
 	assert_contains(outcome.out, "perf: usable for threads, rdpmc,");
 	assert_contains(outcome.out, "msr needs root");
 }
@@ -185,8 +186,6 @@ Test(backend_perf, refuses_what_it_would_get_wrong)
 			       "pin control");
 }
 
-TestSuite(backend_hotplug, .init = need_lab);
-
 Test(backend_hotplug, marks_a_cpu_that_went_away)
 {
 	static const char *const backends[] = { "perf", "msr" };
@@ -201,8 +200,6 @@ Test(backend_hotplug, marks_a_cpu_that_went_away)
 		assert_contains(outcome.out, "offline");
 	}
 }
-
-TestSuite(backend_watchdog, .init = need_lab);
 
 Test(backend_watchdog, perf_and_msr_count_beside_it)
 {
@@ -220,8 +217,6 @@ Test(backend_watchdog, perf_and_msr_count_beside_it)
 			  strcmp(getenv("LAB_CPU") ?: "", "skylake") ? ",loads" : ""),
 		125, "held by the NMI watchdog");
 }
-
-TestSuite(backend_netburst, .init = need_lab);
 
 Test(backend_netburst, perf_and_msr_refuse_by_name)
 {

@@ -1,28 +1,20 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
-/* For tests of the back ends. These change the machine, so they run only in the lab. */
+/* For tests of the back ends. */
 #ifndef TESTS_BACKEND_SUPPORT_H
 #define TESTS_BACKEND_SUPPORT_H
 
 #include <stdlib.h>
 
-#include "support/command.h"
+#include "tool_support.h"
 
 /* Goes on once a command under rawpmc has started, with $pid the tool's process. */
 #define IN_BACKGROUND(tool)                                                                \
 	"rm -f started; " tool " -o counts -- sh -c 'echo $$ >started; exec sleep 300' & " \
 	"pid=$!; until [ -s started ]; do kill -0 $pid || exit; sleep 0.02; done; "
 
-#define UNPRIVILEGED "setpriv --reuid 65534 --regid 65534 --clear-groups ./"
-
-static inline void need_lab(void)
-{
-	cr_assert_not_null(getenv("LAB_CPU"), "this test runs only in the lab");
-}
-
 /* Emulated interrupts are so slow that Linux would lower its sampling rate again and again. */
 static inline void unthrottle_perf(void)
 {
-	need_lab();
 	run_ok("echo 0 >/proc/sys/kernel/perf_cpu_time_max_percent");
 }
 

@@ -4,8 +4,6 @@
 
 #include "hazard_support.h"
 
-TestSuite(hazard_input, .init = enter_lab);
-
 /* Returns the reason for the refusal. A slot that is accepted must load, with no gap. */
 static int try_slot(int fd, const struct rawpmc_slot *slot)
 {
@@ -94,18 +92,18 @@ Test(hazard_input, a_garbage_tail_only_loses_samples)
 	static const uint32_t tails[] = { 1, 0x7fffffff, 0x80000000, 0xffff0000, 513 };
 	const size_t count = sizeof(tails) / sizeof(tails[0]);
 	struct mapped_rings rings;
-	int fd = sample_self(USER_MODE, 1 << 30, 0, 1, &rings);
+	int fd = sample_self(USER_MODE, UNTHROTTLED, 0, 1, &rings);
 	union sample sample;
 
 	device_start(fd);
 	for (size_t i = 0; i < count; i++) {
 		rings.controls->head = ~tails[i];
 		rings.controls->tail = tails[i];
-		advance(1 << 30);
+		advance(UNTHROTTLED);
 	}
 	expect_equal(device_read(fd).lost, count);
 	rings.controls->tail = 0;
-	advance(1 << 30);
+	advance(UNTHROTTLED);
 	expect_equal(rings.controls->head, RECORD_WORDS);
 	require(take_sample(&rings, &sample) && sample.record.tid == (uint32_t)gettid());
 }

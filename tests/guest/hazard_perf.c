@@ -7,9 +7,9 @@
 
 #define WATCHDOG "/proc/sys/kernel/nmi_watchdog"
 
-TestSuite(hazard_perf, .init = enter_lab, .fini = restore_settings);
+TestSuite(hazard_perf, .fini = restore_settings);
 /* For PMUs on which the lease cannot keep perf out: Intel's version 6 and later, on Linux 6.12. */
-TestSuite(hazard_unguarded, .init = enter_lab);
+TestSuite(hazard_unguarded);
 
 /* perf puts the first such event on general counter 0. */
 static int perf_sample_branches(int cpu, uint64_t period)

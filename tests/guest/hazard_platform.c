@@ -9,14 +9,13 @@
 #define E_CORE	    1
 #define P_ONLY_LAST 7
 
-TestSuite(hazard_hotplug, .init = enter_lab, .fini = restore_settings);
-TestSuite(hazard_suspend, .init = enter_lab);
+TestSuite(hazard_hotplug, .fini = restore_settings);
 /* Needs the machine "alderlake", whose first CPU is a P-core and its second an E-core. */
-TestSuite(hazard_hybrid, .init = enter_lab);
+TestSuite(hazard_hybrid);
 /* Needs the machine "prescott-ht". */
-TestSuite(hazard_siblings, .init = enter_lab, .fini = restore_settings);
+TestSuite(hazard_siblings, .fini = restore_settings);
 /* Needs the machine "none", or --fault no-pmu. */
-TestSuite(hazard_no_pmu, .init = enter_lab);
+TestSuite(hazard_no_pmu);
 
 static void expect_cpu_counts(int fd, int cpu)
 {

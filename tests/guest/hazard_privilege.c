@@ -16,9 +16,8 @@
 #define ANY_THREAD   (1 << 21)
 #define USER_LIMIT   (sizeof(long) == 8 ? UINT64_C(1) << 47 : UINT64_C(0xc0000000))
 
-TestSuite(hazard_privilege, .init = enter_lab);
 /* Lockdown cannot be undone, so this needs a guest of its own. */
-TestSuite(hazard_lockdown, .init = enter_lab);
+TestSuite(hazard_lockdown);
 
 /* Other tests change its mode, so load the module afresh. */
 Test(hazard_privilege, the_node_is_for_root_alone)

@@ -12,7 +12,7 @@
 
 #define SWITCH_EVENT "/sys/kernel/debug/tracing/events/sched/sched_switch/enable"
 
-TestSuite(hazard_rdpmc, .init = enter_lab, .fini = restore_settings);
+TestSuite(hazard_rdpmc, .fini = restore_settings);
 
 static sigjmp_buf after_fault;
 
@@ -145,19 +145,22 @@ Test(hazard_rdpmc, switched_off_in_sysfs_it_says_so_and_still_counts)
 /* The emulator seldom interrupts a read of its own accord, so these are split by hand. */
 Test(hazard_rdpmc, a_read_that_a_sample_or_a_switch_splits_is_retried)
 {
+	struct worker rival = worker_start(ROOT, 0);
 	struct mapped_rings rings;
 	int fd = sample_self(USER_MODE, 1 << 30, 0, 1, &rings);
 	const volatile struct rawpmc_state *state = device_map_state(fd);
 	uint32_t seen;
 
+	move_to_cpu(0);
 	device_start(fd);
 	seen = state->sequence;
 	advance(1 << 30);
-	cr_expect_neq(state->valid, seen);
+	require(state->valid != seen);
 	seen = state->sequence;
-	usleep(1000);
-	cr_expect_neq(state->valid, seen);
+	worker_call(rival, advance, 0);
+	require(state->valid != seen);
 	expect_within(state_total(state, 0), 1 << 30, 10 * SLACK);
+	worker_kill(rival);
 }
 
 /* A torn read is off by a period or more, so the next one goes backwards or leaps. */

@@ -7,11 +7,10 @@
 
 #define OFFCORE_EVENT 0x1b7
 
-TestSuite(hazard_sharing, .init = enter_lab);
 /* Needs a Skylake with --fault dead=1 --fault early-wrap=2 --fault firmware=3. */
-TestSuite(hazard_faulty, .init = enter_lab);
+TestSuite(hazard_faulty);
 /* Needs a Skylake with --signature. */
-TestSuite(hazard_extra_msr, .init = enter_lab);
+TestSuite(hazard_extra_msr);
 
 Test(hazard_sharing, two_users_and_a_whole_cpu_count_together)
 {
@@ -103,6 +102,7 @@ Test(hazard_sharing, an_exclusive_context_is_alone)
 {
 	int hers = count_on(open_as(ALICE), 0, RAWPMC_TARGET_THREAD, 0, 0), roots = device_open();
 	struct rawpmc_slot slot = instructions_slot(roots, 1, USER_MODE);
+	struct rawpmc_ioc_survey survey = { .size = sizeof(survey) };
 	struct rawpmc_refusal refusal;
 
 	refusal = configure_refused(roots, slot, RAWPMC_CONFIG_EXCLUSIVE, RAWPMC_REFUSED_EXCLUSIVE);
@@ -112,6 +112,8 @@ Test(hazard_sharing, an_exclusive_context_is_alone)
 
 	hers = open_as(ALICE);
 	configure_refused(hers, instructions_slot(hers, 0, USER_MODE), 0, RAWPMC_REFUSED_EXCLUSIVE);
+	/* The other way to the lease, and so to RDPMC. */
+	require(ioctl(hers, RAWPMC_IOC_SURVEY, &survey) && errno == EBUSY);
 	require(mmap(NULL, PAGE, PROT_READ, MAP_SHARED, hers, RAWPMC_MAP_STATE) == MAP_FAILED);
 	close(roots);
 	expect_exact_count(count_on(hers, 0, RAWPMC_TARGET_THREAD, 0, 0));

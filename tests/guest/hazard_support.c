@@ -20,15 +20,8 @@ void expect_within_at(const char *file, int line, uint64_t value, uint64_t least
 			       file, line, value, least, slack);
 }
 
-void enter_lab(void)
-{
-	cr_assert_not_null(getenv("LAB_CPU"), "these tests run only in the lab");
-}
-
 void restore_settings(void)
 {
-	if (!getenv("LAB_CPU"))
-		return;
 	for (int cpu = 1; cpu < count_cpus(); cpu++)
 		set_online(cpu, true);
 	set_rdpmc_mode("1");

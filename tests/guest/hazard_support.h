@@ -29,6 +29,9 @@
 /* What a test retires in user mode around the part that it measures. */
 #define SLACK 2000
 
+/* A busy host makes an NMI look slow, so a test that counts samples needs a period this long. */
+#define UNTHROTTLED (UINT64_C(1) << 32)
+
 /* Unlike Criterion's assertions, this retires next to nothing while it holds. */
 #define require(condition) ((condition) ? (void)0 : fail_at(__FILE__, __LINE__, #condition))
 _Noreturn void fail_at(const char *file, int line, const char *condition);
@@ -37,8 +40,6 @@ _Noreturn void fail_at(const char *file, int line, const char *condition);
 #define expect_equal(value, known)	   expect_within(value, known, 0)
 void expect_within_at(const char *file, int line, uint64_t value, uint64_t least, uint64_t slack);
 
-/* Every suite's .init: these tests change the kernel's settings, so they run only in the lab. */
-void enter_lab(void);
 /* The .fini of suites that take CPUs offline, or switch the watchdog or RDPMC. */
 void restore_settings(void);
 

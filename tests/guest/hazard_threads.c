@@ -9,8 +9,6 @@
 
 #include "hazard_support.h"
 
-TestSuite(hazard_threads, .init = enter_lab);
-
 Test(hazard_threads, each_child_counts_once)
 {
 	expect_equal(reconcile_children(THREAD_FLAGS, 400, NULL), 0);

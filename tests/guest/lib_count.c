@@ -192,6 +192,8 @@ static void assert_reset_works(uint32_t flags)
 
 Test(lib_read, reset_starts_afresh_and_reading_changes_nothing)
 {
+	/* A switch inside a start or a stop sends it the longer way. */
+	cr_assert_eq(sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 1 }), 0);
 	assert_reset_works(0);
 	assert_reset_works(RAWPMC_BIND_HALT);
 	assert_reset_works(RAWPMC_BIND_NO_RDPMC);
@@ -344,7 +346,7 @@ Test(lib_read, the_first_read_takes_no_fault_and_no_system_call)
 }
 
 /* Needs Linux's PMU driver. */
-TestSuite(lib_perf, .init = enter_lab, .timeout = 60);
+TestSuite(lib_perf, .timeout = 60);
 
 Test(lib_perf, we_take_turns_with_perf)
 {

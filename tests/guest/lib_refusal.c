@@ -37,7 +37,6 @@ Test(lib_no_pmu, says_so)
 
 static void close_device_again(void)
 {
-	enter_lab();
 	run_ok("chmod 600 /dev/rawpmc; echo 256 > " MAX_CONTEXTS);
 }
 
@@ -54,7 +53,7 @@ static struct rawpmc_set *sampled_set(uint64_t period, uint32_t pages)
 	return set;
 }
 
-TestSuite(lib_refusal, .init = enter_lab, .timeout = 60);
+TestSuite(lib_refusal, .timeout = 60);
 
 Test(lib_refusal, a_user_learns_what_is_missing, .fini = close_device_again)
 {
@@ -124,7 +123,7 @@ Test(lib_refusal, bad_requests_are_named_and_leave_the_set_usable)
 }
 
 /* Needs --watchdog. */
-TestSuite(lib_watchdog, .init = enter_lab, .timeout = 60);
+TestSuite(lib_watchdog, .timeout = 60);
 
 /* The setting alone would also read 1 if the watchdog had failed to get its counter. */
 static void assert_watchdog_runs(void)

@@ -6,7 +6,7 @@
 #define AS(part)  "LD_PRELOAD=$BUILD/tests/other-release.so OTHER_RELEASE=" part " "
 #define BY_MODULE "RAWPMC_BACKEND=module "
 
-TestSuite(lib_releases, .init = enter_lab, .timeout = 120);
+TestSuite(lib_releases, .timeout = 120);
 
 static json_int_t count_loop(const char *part, const char *expected_status)
 {

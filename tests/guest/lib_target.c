@@ -12,7 +12,7 @@
 #define WORK	(TURNS * LOOP_INSTRUCTIONS)
 #define STARTUP 50000 /* for starting threads, and the dynamic linker */
 
-TestSuite(lib_target, .init = enter_lab, .timeout = 60);
+TestSuite(lib_target, .timeout = 60);
 
 /* A process of THREADS threads besides its first. On the word, each starts one more. */
 struct crew {

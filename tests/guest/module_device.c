@@ -5,17 +5,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "device.h"
-
-static int counting_self(void)
-{
-	int fd = device_open();
-	struct rawpmc_slot slot = instructions_slot(fd, 0, USER_MODE);
-
-	device_configure(fd, &slot, 1);
-	device_bind(fd, RAWPMC_TARGET_THREAD, 0, 0);
-	return fd;
-}
+#include "hazard_support.h"
 
 static __attribute__((noinline)) uint64_t count_turns(int fd, unsigned long turns)
 {
@@ -29,7 +19,7 @@ static __attribute__((noinline)) uint64_t count_turns(int fd, unsigned long turn
 
 Test(module_device, counts_between_start_and_stop)
 {
-	int fd = counting_self();
+	int fd = count_self();
 	uint64_t overhead = count_turns(fd, 1);
 
 	cr_assert_eq(count_turns(fd, 1000001) - overhead, 2000000);
@@ -38,7 +28,7 @@ Test(module_device, counts_between_start_and_stop)
 
 Test(module_device, state_page_is_valid_only_while_running)
 {
-	int fd = counting_self();
+	int fd = count_self();
 	const volatile struct rawpmc_state *state = device_map_state(fd);
 	uint64_t fast;
 
@@ -55,7 +45,7 @@ Test(module_device, state_page_is_valid_only_while_running)
 
 Test(module_device, configuring_again_restarts_the_totals)
 {
-	int fd = counting_self();
+	int fd = count_self();
 	struct rawpmc_slot other = instructions_slot(fd, 1, USER_MODE);
 	struct rawpmc_refusal refusal;
 	uint64_t first = count_turns(fd, 1000);
@@ -71,7 +61,7 @@ Test(module_device, configuring_again_restarts_the_totals)
 
 Test(module_device, a_held_counter_names_its_holder)
 {
-	int first = counting_self(), second = device_open();
+	int first = count_self(), second = device_open();
 	struct rawpmc_slot slot = instructions_slot(first, 0, USER_MODE);
 	struct rawpmc_refusal refusal;
 
@@ -113,7 +103,9 @@ Test(module_device, records_add_up_to_the_count)
 		cr_assert_lt(records[i].address - (uintptr_t)count_turns, 256);
 		events += records[i].period;
 	}
-	cr_assert_eq(events, 20 * period);
+	/* A throttled span that the stop cut short has no record. */
+	cr_assert_eq(events % period, 0);
+	cr_assert(events >= totals.produced * period && events <= 20 * period);
 }
 
 Test(module_device, hangs_up_when_the_last_target_exits)

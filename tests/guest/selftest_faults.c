@@ -57,8 +57,6 @@ static size_t counters_in_machine(void)
 	return 12 + 9;
 }
 
-TestSuite(selftest_sound, .init = need_lab);
-
 Test(selftest_sound, passes_on_every_counter)
 {
 	json_t *report;
@@ -90,7 +88,7 @@ Test(selftest_others, passes_through_perf_unless_that_is_refused)
 }
 
 /* With dead=1, early-wrap=2, firmware=3 and late-pmi, which only counts of events can measure. */
-TestSuite(selftest_faulty, .init = need_lab);
+TestSuite(selftest_faulty);
 
 Test(selftest_faulty, names_each_counter)
 {
@@ -101,8 +99,6 @@ Test(selftest_faulty, names_each_counter)
 	cr_assert_str_eq(failures("--backend msr", 1, &report), " 1/counting 2/read-back 3/free ");
 }
 
-TestSuite(selftest_pmi, .init = need_lab);
-
 Test(selftest_pmi, fails_alone_when_late_or_missing)
 {
 	json_t *report;
@@ -110,8 +106,6 @@ Test(selftest_pmi, fails_alone_when_late_or_missing)
 	assert_contains(failures("--backend module", 1, &report), " 0/pmi 1/pmi 2/pmi 3/pmi ");
 	assert_equal(passes_of(report, "wrap"), counters_in_machine());
 }
-
-TestSuite(selftest_errata, .init = need_lab);
 
 /* The module works round both, so only the registers themselves show them. */
 Test(selftest_errata, shows_lost_writes_and_unflagged_wraps)
@@ -121,8 +115,6 @@ Test(selftest_errata, shows_lost_writes_and_unflagged_wraps)
 	cr_assert_str_eq(failures("--backend module", 0, &report), " ");
 	assert_contains(failures("--backend msr", 1, &report), " 12/read-back 12/wrap ");
 }
-
-TestSuite(selftest_no_pmu, .init = need_lab);
 
 Test(selftest_no_pmu, reports_that)
 {

@@ -65,9 +65,8 @@ Test(tool_options, refuses_too_many_events_and_says_what_helps)
 Test(tool_options, reruns_the_command_in_passes)
 {
 	json_t *result = stat_json("--passes " TOO_MANY "loop");
-	const json_int_t expected[] = {
-		LOOP_BRANCHES, 0, 0, LOOP_BRANCHES, 0, 0, LOOP_INSTRUCTIONS
-	};
+	const json_int_t expected[] = { PROGRAM_BRANCHES,    0, 0, PROGRAM_BRANCHES, 0, 0,
+					PROGRAM_INSTRUCTIONS };
 
 	cr_expect_eq(integer_in(result, "passes"), 2);
 	for (size_t i = 0; i < sizeof(expected) / sizeof(expected[0]); i++)
@@ -105,7 +104,7 @@ Test(tool_options, intervals_add_up_to_the_total)
 	json_array_foreach(json_object_get(result, "intervals"), i, interval)
 		sum += count_in(interval, 0);
 	cr_expect_geq(i, 3);
-	cr_expect_gt(sum, 2 * LOOP_INSTRUCTIONS);
+	cr_expect_gt(sum, 2 * PROGRAM_INSTRUCTIONS);
 	expect_count(result, 0, sum);
 }
 
@@ -167,7 +166,7 @@ Test(tool_options, runs_under_itself_unless_exclusive)
 	struct outcome outcome =
 		run_ok(STAT "-o outer -e instructions -- " STAT "--json -e instructions loop");
 
-	expect_count(parse_json(outcome.err), 0, LOOP_INSTRUCTIONS);
+	expect_count(parse_json(outcome.err), 0, PROGRAM_INSTRUCTIONS);
 	assert_refusal(run_shell(STAT "-o outer --exclusive -- " STAT "loop"), 125, "exclusive");
 }
 
@@ -182,7 +181,7 @@ Test(tool_options, shows_holders_and_takes_the_pmu_back)
 	cr_expect_str_eq(json_string_value(item(holder, "registers", 0)), "3");
 	assert_contains(outcome.out, "(rawpmc) of user 0: registers 3 on thread");
 	cr_expect_str_eq(text_in(event_at(parse_json(outcome.err), 0), "status"), "partial");
-	expect_count(stat_json("-e instructions loop"), 0, LOOP_INSTRUCTIONS);
+	expect_count(stat_json("-e instructions loop"), 0, PROGRAM_INSTRUCTIONS);
 }
 
 /* On prescott-ht, where each sibling has one of the two ESCRs that count instructions. */

@@ -9,8 +9,8 @@ Test(tool_stat, counts_a_known_loop_exactly)
 	json_t *result = stat_json("-e instructions,branches -- loop");
 
 	cr_expect_str_eq(text_in(event_at(result, 0), "name"), "instructions");
-	expect_count(result, 0, LOOP_INSTRUCTIONS);
-	expect_count(result, 1, LOOP_BRANCHES);
+	expect_count(result, 0, PROGRAM_INSTRUCTIONS);
+	expect_count(result, 1, PROGRAM_BRANCHES);
 }
 
 Test(tool_stat, follows_a_loop_between_cpus)
@@ -23,15 +23,15 @@ Test(tool_stat, leaves_out_a_busy_neighbour)
 	struct outcome outcome = run_ok("taskset -c 0 shares 0 & taskset -c 0 " STAT
 					"--json -e instructions -- loop; kill $!");
 
-	expect_count(parse_json(outcome.err), 0, LOOP_INSTRUCTIONS);
+	expect_count(parse_json(outcome.err), 0, PROGRAM_INSTRUCTIONS);
 }
 
 Test(tool_stat, separates_kernel_from_user)
 {
 	json_t *result = stat_json("-e instructions:u,instructions:k -- loop");
 
-	expect_count(result, 0, LOOP_INSTRUCTIONS);
-	expect_between((double)count_in(result, 1), 1000, LOOP_INSTRUCTIONS / 2.0, "kernel");
+	expect_count(result, 0, PROGRAM_INSTRUCTIONS);
+	expect_between((double)count_in(result, 1), 1000, PROGRAM_INSTRUCTIONS / 2.0, "kernel");
 }
 
 Test(tool_stat, includes_a_pipelines_children)
@@ -43,7 +43,7 @@ Test(tool_stat, includes_a_pipelines_children)
 
 	/* Each child runs a little of the shell before its exec. */
 	expect_between(shell, 10000, 1000000, "the shell alone");
-	expect_between(all - shell, 3.0 * LOOP_INSTRUCTIONS, 3.01 * LOOP_INSTRUCTIONS,
+	expect_between(all - shell, 3.0 * PROGRAM_INSTRUCTIONS, 3.01 * PROGRAM_INSTRUCTIONS,
 		       "its children");
 }
 
@@ -84,13 +84,13 @@ static void expect_perf_to_count(void)
 	if (!strcmp(getenv("LAB_CPU") ?: "", "prescott"))
 		cr_expect_neq(count, 0, "%s", perf.err);
 	else
-		expect_between(count, LOOP_INSTRUCTIONS, LOOP_INSTRUCTIONS, "perf's count");
+		expect_between(count, PROGRAM_INSTRUCTIONS, PROGRAM_INSTRUCTIONS, "perf's count");
 }
 
 Test(tool_beside_perf, takes_turns_with_perf)
 {
 	expect_perf_to_count();
-	expect_count(stat_json("-e instructions -- loop"), 0, LOOP_INSTRUCTIONS);
+	expect_count(stat_json("-e instructions -- loop"), 0, PROGRAM_INSTRUCTIONS);
 	expect_perf_to_count();
 }
 
@@ -120,7 +120,8 @@ Test(tool_watchdog, is_named_paused_and_put_back)
 	struct outcome outcome;
 
 	expect_watchdog_to_run();
-	expect_count(stat_json("--pause-watchdog -e instructions -- loop"), 0, LOOP_INSTRUCTIONS);
+	expect_count(stat_json("--pause-watchdog -e instructions -- loop"), 0,
+		     PROGRAM_INSTRUCTIONS);
 	outcome = run_ok(STAT "--pause-watchdog -- cat " WATCHDOG);
 	cr_expect_str_eq(outcome.out, "0\n");
 	expect_watchdog_to_run();

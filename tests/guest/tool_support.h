@@ -10,8 +10,8 @@
 #define RECORD "rawpmc record --backend module "
 
 /* Of tests/programs/loop.S. */
-#define LOOP_INSTRUCTIONS 10000000
-#define LOOP_BRANCHES	  4999998
+#define PROGRAM_INSTRUCTIONS 10000000
+#define PROGRAM_BRANCHES     4999998
 
 /* The checkout may lie where nobody cannot reach, so programs are copied here first. */
 #define SHARE_WITH_NOBODY "chmod 777 . && cp $BUILD/rawpmc $BUILD/tests/programs/shares . && "

@@ -6,11 +6,6 @@
 
 #include "stress.h"
 
-TestSuite(stress_threads, .init = enter_lab);
-TestSuite(stress_races, .init = enter_lab);
-TestSuite(stress_load, .init = enter_lab);
-TestSuite(stress_faults, .init = enter_lab);
-
 Test(stress_threads, ten_thousand_threads_reconcile)
 {
 	expect_equal(reconcile_children(THREAD_FLAGS, 10000, NULL), 0);

@@ -8,8 +8,6 @@
 #define ROUNDS	 100000
 #define CONTEXTS 4
 
-TestSuite(stress_input, .init = enter_lab);
-
 union request {
 	uint32_t size;
 	struct rawpmc_ioc_survey survey;

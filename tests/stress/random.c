@@ -20,7 +20,7 @@
 #define CONTEXTS      3
 #define EPOCH_SECONDS 15
 
-TestSuite(stress_random, .init = enter_lab, .fini = restore_settings);
+TestSuite(stress_random, .fini = restore_settings);
 
 struct context {
 	int fd;

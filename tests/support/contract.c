@@ -363,7 +363,7 @@ void contract_multiplexes(const char *backend)
 	options.turn_ms = 5;
 	if (!bound_unless(is(backend, "msr") ? "cannot multiplex" : NULL, backend, set, options))
 		return;
-	while (!all_ran) {
+	while (!all_ran || turns < 100 * TURNS) {
 		cr_assert_lt(turns, 10000 * TURNS);
 		count_loop(set, 10 * TURNS);
 		turns += 10 * TURNS;
