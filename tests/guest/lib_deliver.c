@@ -278,7 +278,10 @@ Test(lib_storm, the_shortest_period_is_throttled_and_says_so, .timeout = 60)
 	cr_assert_gt(stats.throttled, 0);
 	assert_equal(stats.delivered + stats.lost, stats.produced);
 	assert_equal(stats.lost, 0);
-	assert_between(events, exact_count(set, 0) * 0.9, exact_count(set, 0));
-	assert_between((stats.produced + stats.throttled) * 256, events, exact_count(set, 0));
+	assert_between((stats.produced + stats.throttled) * 256, exact_count(set, 0) * 0.9,
+		       exact_count(set, 0));
+	/* The span that the stop cut short has no sample. */
+	assert_between(events, (stats.produced + 1) * 256,
+		       (stats.produced + stats.throttled) * 256);
 	rawpmc_set_free(set);
 }
