@@ -246,7 +246,7 @@ static int make_code(struct request *request)
 
 		if (request->texts[part])
 			status = assemble(option, request->texts[part], request->att,
-					  bench->timeout, &bench->parts[part]);
+					  &bench->parts[part]);
 		else if (request->paths[part])
 			status = load_code(request->paths[part], &bench->parts[part]);
 		free(option);

@@ -9,7 +9,7 @@ static void assert_code(const char *text, const char *bytes, size_t length)
 {
 	struct code code = { 0 };
 
-	cr_assert_eq(assemble("--asm", text, false, 10, &code), 0, "%s", text);
+	cr_assert_eq(assemble("--asm", text, false, &code), 0, "%s", text);
 	cr_assert_eq(code.length, length, "%s", text);
 	cr_assert_arr_eq(code.bytes, bytes, length, "%s", text);
 	free(code.bytes);

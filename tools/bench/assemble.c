@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <gelf.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -11,14 +12,15 @@
 
 #include "bench/bench.h"
 
-#define ASSEMBLER_MEMORY (4ULL * MAX_CODE_BYTES)
+#define ASSEMBLER_MEMORY  (4ULL * MAX_CODE_BYTES)
+#define ASSEMBLER_SECONDS 60
 
-static _Noreturn void become_assembler(int source, const char *object, unsigned int seconds)
+static _Noreturn void become_assembler(int source, const char *object)
 {
 	setrlimit(RLIMIT_AS, &(struct rlimit){ ASSEMBLER_MEMORY, ASSEMBLER_MEMORY });
 	setrlimit(RLIMIT_FSIZE, &(struct rlimit){ MAX_CODE_BYTES, MAX_CODE_BYTES });
 	setrlimit(RLIMIT_CORE, &(struct rlimit){ 0, 0 });
-	alarm(seconds);
+	alarm(ASSEMBLER_SECONDS);
 	dup2(source, STDIN_FILENO);
 	dup2(STDERR_FILENO, STDOUT_FILENO);
 	/* A warning, such as of a truncated operand, means that other code would be measured. */
@@ -29,15 +31,18 @@ static _Noreturn void become_assembler(int source, const char *object, unsigned 
 	_exit(STATUS_NOT_FOUND);
 }
 
-static int run_assembler(const char *option, int source, const char *object, unsigned int seconds)
+static int run_assembler(const char *option, int source, const char *object)
 {
 	pid_t child = fork();
 	int status;
 
 	if (!child)
-		become_assembler(source, object, seconds);
+		become_assembler(source, object);
 	if (child < 0 || waitpid(child, &status, 0) < 0)
 		return unmet("cannot run the assembler: %s", strerror(errno));
+	if (WIFSIGNALED(status) && WTERMSIG(status) == SIGALRM)
+		return unmet("the assembler did not finish %s within %d s", option,
+			     ASSEMBLER_SECONDS);
 	if (WIFSIGNALED(status))
 		return bad_input("%s is too large to assemble", option);
 	if (WEXITSTATUS(status) == STATUS_NOT_FOUND)
@@ -89,8 +94,7 @@ static int take_text(const char *option, const char *object, struct code *code)
 }
 
 /* Both files live in memory, and the assembler inherits them. */
-int assemble(const char *option, const char *text, bool att, unsigned int seconds,
-	     struct code *code)
+int assemble(const char *option, const char *text, bool att, struct code *code)
 {
 	size_t offset;
 	char *expanded = expand_shorthand(text, &offset), object_path[32];
@@ -111,7 +115,7 @@ int assemble(const char *option, const char *text, bool att, unsigned int second
 	    lseek(source, 0, SEEK_SET))
 		status = unmet("cannot pass %s to the assembler: %s", option, strerror(errno));
 	else
-		status = run_assembler(option, source, object_path, seconds)
+		status = run_assembler(option, source, object_path)
 				 ?: take_text(option, object_path, code);
 	close(source);
 	close(object);

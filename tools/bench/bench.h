@@ -15,8 +15,7 @@ struct code {
 };
 
 /* assemble.c */
-int assemble(const char *option, const char *text, bool att, unsigned int seconds,
-	     struct code *code);
+int assemble(const char *option, const char *text, bool att, struct code *code);
 int load_code(const char *path, struct code *code);
 
 /* shorthand.c: turns |n and n*|x| into the assembler's words, or gives NULL and an offset. */
