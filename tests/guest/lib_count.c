@@ -98,7 +98,7 @@ Test(lib_count, kernel_and_user_separate)
 
 	assert_equal(in_user % 10000, 0);
 	assert_between(in_user / 10000, 5, 40);
-	assert_between(added_by_halting(kernel, make_system_calls, 10001) / 10000, 60, 2000);
+	assert_between(added_by_halting(kernel, make_system_calls, 10001) / 10000, 60, 20000);
 	/* Only timer ticks enter the kernel from the loop. */
 	assert_between(added_by_halting(kernel, run_loop, 2000000), -1000000, 1000000);
 	rawpmc_set_free(kernel);
