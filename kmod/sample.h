@@ -92,9 +92,10 @@ static u32 walk_frames(struct pt_regs *regs, u64 *chain, u32 room)
 }
 
 static noinline u32 add_call_chain(union scratch *scratch, u32 words, struct task_struct *task,
-				   u32 depth)
+				   struct pt_regs *regs, u32 depth)
 {
-	struct pt_regs *user = user_registers(task);
+	/* On a 32-bit kernel, an NMI from user mode leaves them on the entry stack. */
+	struct pt_regs *user = regs && user_mode(regs) ? regs : user_registers(task);
 
 	if (!user_address(user))
 		return words;
@@ -158,7 +159,7 @@ static __always_inline bool write_record(struct pmc_instance *instance,
 		for (unsigned int slot = 0; slot < context->config->nr_slots; slot++)
 			scratch->words[words++] = atomic64_read(&instance->tallies[slot].total);
 	if (flags & RAWPMC_RING_CALLCHAIN)
-		words = add_call_chain(scratch, words, task, context->rings->depth);
+		words = add_call_chain(scratch, words, task, regs, context->rings->depth);
 	record->words = words;
 	return pmc_ring_write(context, scratch->words, words);
 }
