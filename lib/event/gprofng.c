@@ -8,7 +8,8 @@
 
 #include <rawpmc/gprofng.h>
 
-#define NANOSECONDS    1000000000ULL
+#include "system.h"
+
 #define MAX_CODE       0xfff
 #define MAX_ATTRIBUTES 20
 
@@ -156,7 +157,7 @@ static int read_rate(struct cursor *in, struct rawpmc_gprofng_counter *counter)
 
 	for (size_t i = 0; i < ARRAY_SIZE(rates); i++) {
 		if (word_is(in->at, length, rates[i].name)) {
-			counter->interval = rates[i].milliseconds * NANOSECONDS / 1000;
+			counter->interval = rates[i].milliseconds * NS_PER_SECOND / 1000;
 			in->at += length;
 			return 0;
 		}
@@ -321,7 +322,7 @@ static int add_record(struct record *record, void *opaque)
 				   adder->err);
 	/* A descriptor's interval only tells how its period was chosen. */
 	else if (counter->interval)
-		code = request_set(request, ATTR_RATE, NANOSECONDS / counter->interval ?: 1,
+		code = request_set(request, ATTR_RATE, NS_PER_SECOND / counter->interval ?: 1,
 				   request->offset, adder->err);
 	if (!code && record->tagged)
 		code = request_set(request, ATTR_TAG, counter->tag, request->offset, adder->err);

@@ -60,8 +60,7 @@ Test(backend_choice, serves_a_user_as_far_as_paranoia_allows)
 		       "perf_event_paranoid=2");
 	run_ok("echo 2 >" PARANOID);
 	outcome = run_ok(AS_NOBODY
-			 "./"
-			 "rawpmc stat --json -e instructions -o counts -- ./loop; cat counts");
+			 "./rawpmc stat --json -e instructions -o counts -- ./loop; cat counts");
 	assert_equal(first_count(outcome.out, "perf", "exact"), PROGRAM_INSTRUCTIONS);
 	assert_refusal(run_shell(AS_NOBODY "./rawpmc stat -e instructions:k -- ./loop"), 125,
 		       "perf_event_paranoid=1");

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
 /* A library, a module and a program of different releases work together, or say why not. */
+#include "backend_support.h"
 #include "lib_support.h"
 #include "support/sized_calls.h"
 
@@ -14,14 +15,8 @@ static json_int_t count_loop(const char *part, const char *expected_status)
 		run_ok(AS("%s") BY_MODULE
 		       "rawpmc stat -e instructions --json -o report -- loop && cat report",
 		       part);
-	const char *status;
-	json_int_t count;
 
-	assert_equal(json_unpack(parse_json(outcome.out), "{s[{sI ss}]}", "events", "count", &count,
-				 "status", &status),
-		     0);
-	cr_assert_str_eq(status, expected_status);
-	return count;
+	return first_count(outcome.out, "module", expected_status);
 }
 
 static void assert_counts_and_samples(const char *part)
